@@ -1,0 +1,55 @@
+"""How inner loops are compiled, and how a long one is watched and interrupted."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+import numba
+import numpy as np
+from tqdm import tqdm
+
+Function = TypeVar("Function", bound=Callable)
+Result = TypeVar("Result")
+
+# The two slots of a `watch` array, shared by a running kernel and the thread that waits for it.
+STOP = 0  # set by the waiting thread; the kernel returns soon after
+DONE = 1  # set by the kernel: the fraction of its work that is finished
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, cache on disk, and release the GIL."""
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that loops over coordinates vectorise."""
+    flags = {"reassoc", "contract"}
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=flags)
+
+
+def watched(work: Callable[[np.ndarray], Result], *, progress: bool, title: str) -> Result:
+    """Return `work(watch)`.
+
+    Compiled code never sees a signal, so the work runs in a second thread while this one
+    draws the progress bar and waits for KeyboardInterrupt.
+    """
+    watch = np.zeros(2)
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(watch))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    layout = "{l_bar}{bar}| {elapsed}"
+    with tqdm(total=100, desc=title, bar_format=layout, disable=not progress) as bar:
+        try:
+            threading.Thread(target=run, daemon=True).start()
+            while not wait([outcome], timeout=0.1).done:
+                bar.update(max(0, int(100 * watch[DONE]) - bar.n))
+        finally:
+            watch[STOP] = 1
+        bar.update(100 - bar.n)
+    return outcome.result()

@@ -1,0 +1,74 @@
+"""Nested summaries of a large sample: runs of nearby points that the search moves as one.
+
+Unlike a subsample, a summary keeps every point's weight, and a far group, however small.
+"""
+
+import numpy as np
+
+from ._clusters import distance
+from ._compiled import STOP, kernel
+
+
+@kernel
+def _halve(y: np.ndarray, order: np.ndarray, start: int, stop: int, mean: np.ndarray) -> int:
+    """Reorder a run so that a plane through its mean parts it; return where."""
+    d = y.shape[1]
+    # One step of the power method, from the run's first point, finds a long direction.
+    direction = np.zeros(d)
+    for i in range(start, stop):
+        along = 0.0
+        for k in range(d):
+            along += (y[i, k] - mean[k]) * (y[start, k] - mean[k])
+        for k in range(d):
+            direction[k] += np.sign(along) * (y[i, k] - mean[k])
+    middle = start
+    for i in range(start, stop):
+        along = 0.0
+        for k in range(d):
+            along += (y[i, k] - mean[k]) * direction[k]
+            y[i, k], y[middle, k] = y[middle, k], y[i, k]
+        order[i], order[middle] = order[middle], order[i]
+        middle += along > 0
+    return middle if start < middle < stop else (start + stop) // 2
+
+
+@kernel
+def _halve_runs(
+    y: np.ndarray, order: np.ndarray, runs: np.ndarray, means: np.ndarray, watch: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The halves of each run (start, stop), with their means and sums of squares."""
+    halves = np.zeros((2 * len(runs), 2), np.int64)
+    half_means, scatter = np.zeros((len(halves), y.shape[1])), np.zeros(len(halves))
+    for r in range(len(runs)):
+        if watch[STOP]:
+            break
+        middle = _halve(y, order, runs[r, 0], runs[r, 1], means[r])
+        for h, start, stop in ((2 * r, runs[r, 0], middle), (2 * r + 1, middle, runs[r, 1])):
+            halves[h, 0], halves[h, 1] = start, stop
+            for k in range(y.shape[1]):
+                total = 0.0
+                for i in range(start, stop):
+                    total += y[i, k] - y[start, k]
+                half_means[h, k] = y[start, k] + total / (stop - start)
+            for i in range(start, stop):
+                scatter[h] += distance(y, i, half_means, h)
+    return halves, half_means, scatter
+
+
+def summarise(
+    y: np.ndarray, counts: list[int], watch: np.ndarray
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Reorder `y` in place. Return the order, and where each of about `count` runs starts."""
+    order = np.arange(len(y))
+    runs, means, scatter = np.array([[0, len(y)]]), y.mean(axis=0, keepdims=True), np.ones(1)
+    levels = []
+    for count in counts:
+        while len(runs) < count and scatter.max() > 0:
+            widest = np.flatnonzero(scatter > scatter.max() / 4)[: count - len(runs)]
+            halves = _halve_runs(y, order, runs[widest], means[widest], watch)
+            runs, means, scatter = (
+                np.concatenate([np.delete(old, widest, axis=0), new])
+                for old, new in zip((runs, means, scatter), halves, strict=True)
+            )
+        levels.append(np.sort(runs[:, 0]))
+    return order, levels

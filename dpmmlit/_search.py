@@ -1,0 +1,137 @@
+"""The search for a good partition where no exact method reaches.
+
+Fresh starts find the scale, `explore` improves the best of them, and single moves finish.
+A large sample is searched first on coarse summaries of itself, then on finer ones.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ._clusters import cluster_scores
+from ._compiled import DONE, STOP
+from ._descent import UNTIL_DONE, descend
+from ._explore import SETTLING_SWEEPS, explore, seed
+from ._microclusters import summarise
+from ._score import Terms
+
+WORK_PER_POINT = 2.0e6  # at effort 1 in the plane; a unit is roughly one arithmetic operation
+COARSEST = 2_000  # micro-clusters
+REFINEMENT = 8  # each summary has this many times as many as the one before
+HEAT = 3e-4  # nats a point
+
+
+class _Partition(NamedTuple):
+    labels: np.ndarray
+    sizes: np.ndarray
+    centres: np.ndarray
+    scores: np.ndarray  # they sum to the score, less a constant
+    work: float
+
+    def beats(self, other: "_Partition") -> bool:
+        # An exact sum cancels the huge term of an outlier that both partitions leave alone.
+        return math.fsum(np.concatenate([self.scores, -other.scores])) > 0
+
+
+class _Level(NamedTuple):
+    """Weighted points, and all that is needed to work on them."""
+
+    y: np.ndarray
+    weights: np.ndarray
+    terms: Terms
+    watch: np.ndarray
+
+    def settle(self, labels: np.ndarray, sweeps: int) -> _Partition:
+        rows = len(self.y) + 1
+        sizes, centres = np.empty(rows, np.int64), np.empty((rows, self.y.shape[1]))
+        state = self.y, self.weights, labels, sizes, centres
+        count, _, work = descend(*state, self.terms, sweeps, self.watch)
+        scores = cluster_scores(*state, count, self.terms) + self.terms.opening[:count]
+        return _Partition(labels, sizes[:count].copy(), centres[:count].copy(), scores, work)
+
+    def best_start(self, budget: float, rng: np.random.Generator) -> _Partition:
+        """The best of starts with 1, 2, 4, ... clusters, then of more starts near its count."""
+        n = len(self.y)
+        room = min(n, int(np.isfinite(self.terms.opening).sum()))
+
+        def start(count: float) -> _Partition:
+            labels = np.zeros(n, np.int64)
+            seed(self.y, self.weights, labels, min(room, math.ceil(count)), rng)
+            return self.settle(labels, SETTLING_SWEEPS)
+
+        best, count = start(1), 1
+        work = best.work
+        while not self.watch[STOP]:
+            # A few clusters can lose to one where many win, so a bad start is no reason to stop.
+            doubling = count < min(room, max(2 * len(best.sizes), 256 if work < budget else 16))
+            if not doubling and work >= budget:
+                break
+            count *= 2 if doubling else 1
+            other = start(count if doubling else len(best.sizes) * 2 ** rng.uniform(-0.3, 0.9))
+            work += other.work + 4e5  # a call from Python has a price of its own
+            best = other if other.beats(best) else best
+        return best
+
+    def polish(self, labels: np.ndarray) -> _Partition:
+        """A partition that no single move improves, and that is convex."""
+        partition = self.settle(labels, UNTIL_DONE)
+        # In a finite mixture the last cluster is cheaper to keep than the next is to open, so
+        # single moves can leave a lone point inside a hull. Swapping it for a better one cannot.
+        while self.terms.opening[0] > self.terms.opening[1] and self._swap_lone_point(partition):
+            partition = self.settle(labels, UNTIL_DONE)
+        return partition
+
+    def _swap_lone_point(self, partition: _Partition) -> bool:
+        labels, sizes, centres = partition[:3]
+        for lone in np.flatnonzero(sizes[labels] == 1):
+            if self.watch[STOP]:
+                break
+            step = self.y - self.y[lone]
+            curvature = 1 / (sizes[:, None] + self.terms.rho) + 1 / (1 + self.terms.rho)
+            slope = centres[labels[lone]] - centres
+            gain = (step * (slope[labels] + step * curvature[labels] / 2)).sum(axis=1)
+            gain[sizes[labels] == 1] = 0
+            other = gain.argmax()
+            if gain[other] > 1e-10 + 1e-13 * np.abs(partition.scores[labels[[lone, other]]]).sum():
+                labels[[lone, other]] = labels[[other, lone]]
+                return True
+        return False
+
+
+def search(
+    y: np.ndarray,
+    terms: Terms,
+    effort: float,
+    init: np.ndarray | None,
+    rng: np.random.Generator,
+    watch: np.ndarray,
+) -> np.ndarray:
+    """Labels for the whitened points `y`, which are reordered in place."""
+    n, d = y.shape
+    counts = [COARSEST * REFINEMENT**k for k in range(8) if 2 * COARSEST * REFINEMENT**k < n]
+    order, levels = summarise(y, counts, watch)
+    levels.append(np.arange(n))
+    budget = effort * WORK_PER_POINT * min(n, 1.5 * COARSEST) * math.sqrt((d + 6) / 8) / len(levels)
+    labels = np.zeros(n, np.int64)
+    for depth, starts in enumerate(levels):
+        weights = np.diff(starts, append=n)
+        points = y if len(starts) == n else np.add.reduceat(y, starts) / weights[:, None]
+        level = _Level(points, weights, terms, watch)
+        best = level.settle(labels[starts], SETTLING_SWEEPS if depth else 0)
+        rivals = []
+        # A summary with few micro-clusters to a cluster was too coarse to find the scale.
+        if depth == 0 or len(levels[depth - 1]) < 4 * len(best.sizes) or d > 8:
+            rivals.append(level.best_start(budget / 5, rng))
+        if init is not None and starts is levels[-1]:
+            rivals.append(level.settle(init[order], SETTLING_SWEEPS))
+        for rival in rivals:
+            best = rival if rival.beats(best) else best
+        share = 0.95 / len(levels)
+        watch[DONE] = depth * share
+        heat = HEAT * n / REFINEMENT**depth
+        explore(points, weights, best.labels, terms, 0.8 * budget, heat, rng, watch, share)
+        labels = np.repeat(best.labels, weights)
+    result = np.empty(n, np.int64)
+    result[order] = level.polish(labels).labels
+    return result

@@ -1,0 +1,71 @@
+"""Exact answers for small n in any dimension, by a recursion over subsets in O(3ⁿ).
+
+A subset is a bit mask. Each step removes the cluster of the subset's first point. Points are
+ordered farthest first, so an outlier's huge term never rounds away the choices among the rest.
+"""
+
+import numpy as np
+
+from ._compiled import kernel
+from ._line import COST_LIMIT, Solution
+from ._model import Model, whitening
+from ._score import opening_terms, size_terms
+
+MAX_POINTS = 16
+
+
+def subset_terms(x: np.ndarray, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The order of the points, and each subset's size term less its cost as one cluster."""
+    n = len(x)
+    whiten = whitening(model, x)
+    z = whiten(x - model.mean)
+    order = np.argsort(-(z**2 / (1 + whiten.t)).sum(axis=1), kind="stable")
+    x, z = x[order], z[order]
+    gaps = np.square(whiten(x[:, None] - x)).sum(axis=2)
+    member = ((np.arange(1, 2**n)[:, None] >> np.arange(n)) & 1).astype(float)
+    m = member.sum(axis=1)
+    cost = ((member @ gaps) * member).sum(axis=1) / (4 * m)
+    for column, t in zip(z.T, whiten.t, strict=True):
+        cost += (member @ column / m) ** 2 / (2 * (t + 1 / m))
+    sizes = size_terms(np.arange(1.0, n + 1), model, whiten.t)
+    return order, np.concatenate([[0.0], sizes[m.astype(int) - 1] - cost])
+
+
+@kernel
+def _best_completions(terms: np.ndarray, opening: np.ndarray) -> np.ndarray:
+    """best[k, subset]: the best score for the subset once k clusters have been opened.
+
+    The last row stands for every later k as well, so one row serves the Chinese restaurant.
+    """
+    best = np.zeros((len(opening), len(terms)))
+    for k in range(len(opening) - 1, -1, -1):
+        after = best[min(k + 1, len(opening) - 1)]
+        for subset in range(2, len(terms), 2):  # the first point is removed first, by the caller
+            first = subset & -subset
+            rest = others = subset ^ first
+            top = terms[first] + after[others]
+            while rest:
+                rest = (rest - 1) & others
+                top = max(top, terms[subset ^ rest] + after[rest])
+            best[k, subset] = top + opening[k]
+    return best
+
+
+def solve_subsets(x: np.ndarray, model: Model) -> Solution:
+    n = len(x)
+    order, terms = subset_terms(x, model)
+    opening = opening_terms(min(model.components + 1, n) if model.components else 1, model)
+    best = _best_completions(terms, opening)
+    labels, exact = np.empty(n, np.int64), True
+    subset, opened, masks = 2**n - 1, 0, np.arange(2**n)
+    while subset:
+        opened += 1
+        clusters = masks[((masks & ~subset) == 0) & ((masks & subset & -subset) > 0)]
+        scores = terms[clusters] + best[min(opened, len(best) - 1), subset ^ clusters]
+        top = scores.max()
+        if abs(top) > COST_LIMIT and np.sum(scores >= top - abs(top) / COST_LIMIT) > 1:
+            exact = False
+        cluster = int(clusters[scores.argmax()])
+        labels[order[((cluster >> np.arange(n)) & 1) == 1]] = opened
+        subset ^= cluster
+    return Solution(labels, exact)

@@ -1,0 +1,169 @@
+"""Pair-counting indices, overall and cluster by cluster (Warrens and van der Hoef 2017)."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._compiled import kernel
+from ._inputs import as_labels, as_points, encode
+
+TABLE_LIMIT = 100_000_000  # cells of a dense matching table
+SMALL_LABELS = 256  # integer labels below this are counted in one pass; a power of two
+
+
+class Comparison:
+    """The agreement of a trial partition with a reference. An index that is 0/0 is NaN.
+
+    overall    R, AR, W, V, AW and AV
+    reference  by reference label: n_points, w, Aw, and the weight that rebuilds W and AW
+    trial      by trial label: n_points, v, Av, and the weight that rebuilds V and AV
+    pairs      the pair counts N, T, P and Q
+    table      the matching table, built when asked for
+    """
+
+    def __init__(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        counts: np.ndarray,
+        row_names: pd.Index,
+        column_names: pd.Index,
+    ) -> None:
+        self._cells = rows, columns, counts
+        if counts.sum(dtype=float) > 2**31:
+            counts = counts.astype(object)  # Python's integers, as pair counts may pass 2⁶³
+        joined = _pairs(counts)
+        row_sizes, row_joined = (_sum_by(rows, v, len(row_names)) for v in (counts, joined))
+        sizes, column_joined = (_sum_by(columns, v, len(column_names)) for v in (counts, joined))
+        N, T = _pairs(int(counts.sum())), int(joined.sum())
+        P, Q = int(_pairs(row_sizes).sum()), int(_pairs(sizes).sum())
+        excess = N * T - P * Q
+        self.pairs = {"N": N, "T": T, "P": P, "Q": Q}
+        self.overall = pd.Series(
+            {
+                "R": _ratio(N + 2 * T - P - Q, N),
+                "AR": 1.0 if N and T == P == Q else _ratio(2 * excess, N * (P + Q) - 2 * P * Q),
+                "W": _ratio(T, P),
+                "V": _ratio(T, Q),
+                "AW": _ratio(excess, P * (N - Q)),
+                "AV": _ratio(excess, Q * (N - P)),
+            }
+        )
+        self.reference = _by_cluster("w", row_sizes, row_joined, N, Q, row_names, "reference")
+        self.trial = _by_cluster("v", sizes, column_joined, N, P, column_names, "trial")
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        shape = len(self.reference), len(self.trial)
+        if shape[0] * shape[1] > TABLE_LIMIT:
+            raise ValueError(
+                f"the matching table would have {shape[0]:,} × {shape[1]:,} cells, past the limit "
+                f"of {TABLE_LIMIT:,}; the indices do not need it"
+            )
+        rows, columns, counts = self._cells
+        table = np.zeros(shape, np.int64)
+        table[rows, columns] = counts
+        return pd.DataFrame(table, self.reference.index, self.trial.index, copy=False)
+
+    def __repr__(self) -> str:
+        indices = ", ".join(f"{name}={value:z.3f}" for name, value in self.overall.items())
+        return f"Comparison({len(self.reference)} × {len(self.trial)} clusters, {indices})"
+
+
+def _pairs(count: Any) -> Any:
+    return count * (count - 1) // 2
+
+
+def _ratio(top: int, bottom: int) -> float:
+    return top / bottom if bottom else np.nan
+
+
+def _sum_by(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    totals = np.zeros(count, values.dtype)
+    np.add.at(totals, groups, values)
+    return totals
+
+
+def _by_cluster(
+    index: str,
+    sizes: np.ndarray,
+    joined: np.ndarray,
+    N: int,
+    other: int,
+    names: pd.Index,
+    side: str,
+) -> pd.DataFrame:
+    """One side's indices; `other` counts the pairs that the other partition joins."""
+    pairs = _pairs(sizes).astype(float)
+    defined = np.where(pairs > 0, pairs, np.nan)
+    parted = (_pairs(sizes) - joined).astype(float) / defined
+    columns = {
+        "n_points": sizes.astype(np.int64),
+        index: joined.astype(float) / defined,
+        f"A{index}": 1 - parted * _ratio(N, N - other),
+        "weight": pairs / max(pairs.sum(), 1),
+    }
+    return pd.DataFrame(columns, names.to_flat_index().rename(side))
+
+
+@kernel
+def _count_small_labels(reference: np.ndarray, trial: np.ndarray, table: np.ndarray) -> bool:
+    for i in range(len(reference)):
+        row, column = np.uint64(reference[i]), np.uint64(trial[i])
+        if (row | column) >= SMALL_LABELS:
+            return False
+        table[row, column] += 1
+    return True
+
+
+def _sorted_codes(labels: Any, name: str) -> tuple[np.ndarray, pd.Index]:
+    codes, names = encode(labels, name)
+    with suppress(TypeError):  # labels of mixed types stay in order of appearance
+        order = names.argsort()
+        codes, names = np.argsort(order)[codes], names[order]
+    return codes, names
+
+
+def compare(reference: Any, trial: Any) -> Comparison:
+    """Compare two labellings of the same points. Labels are matched by position."""
+    reference, trial = as_labels(reference, "reference"), as_labels(trial, "trial")
+    if len(reference) != len(trial):
+        raise ValueError(
+            f"reference and trial have different lengths: {len(reference)} and {len(trial)}"
+        )
+    integers = all(
+        isinstance(v.dtype, np.dtype) and v.dtype.kind in "iu" for v in (reference, trial)
+    )
+    if integers and len(reference) > SMALL_LABELS**2:
+        table = np.zeros((SMALL_LABELS, SMALL_LABELS), np.int64)
+        if _count_small_labels(np.asarray(reference), np.asarray(trial), table):
+            used = np.flatnonzero(table.any(axis=1)), np.flatnonzero(table.any(axis=0))
+            return _from_dense(table[np.ix_(*used)], pd.Index(used[0]), pd.Index(used[1]))
+    rows, row_names = _sorted_codes(reference, "reference")
+    columns, column_names = _sorted_codes(trial, "trial")
+    cells, counts = np.unique(rows * len(column_names) + columns, return_counts=True)
+    rows, columns = np.divmod(cells, len(column_names))
+    return Comparison(rows, columns, counts, row_names, column_names)
+
+
+def _from_dense(table: np.ndarray, row_names: pd.Index, column_names: pd.Index) -> Comparison:
+    rows, columns = np.nonzero(table)
+    return Comparison(rows, columns, table[rows, columns], row_names, column_names)
+
+
+def compare_table(matching_table: Any) -> Comparison:
+    """Compare from counts: a row for each reference cluster, a column for each trial cluster."""
+    counts = as_points(matching_table, "matching_table")
+    if np.ndim(matching_table) != 2:
+        raise ValueError("matching_table must have two axes: reference rows and trial columns")
+    if counts.min() < 0:
+        raise ValueError(f"matching_table has a negative count, {counts.min():g}")
+    if np.any(counts % 1):
+        raise ValueError(f"matching_table has a fractional count, {counts[counts % 1 > 0][0]:g}")
+    if not 0 < counts.sum() < 2**53:
+        raise ValueError(f"matching_table must count from 1 to 2⁵³ points, not {counts.sum():g}")
+    named = matching_table if isinstance(matching_table, pd.DataFrame) else pd.DataFrame(counts)
+    return _from_dense(counts.astype(np.int64), named.index, named.columns)
