@@ -109,7 +109,8 @@ def _search_blocks(
         shift = (x[b] - x[here]) * scale
         s_a = s + tree[node, SUM] + (b - a) * shift
         q_a = q + tree[node, SQUARES] + shift * (2 * tree[node, SUM] + (b - a) * shift)
-        sag, tilt, slack = tree[node, SAG], tree[node, TILT], tree[node, SLACK]
+        sag, slack = tree[node, SAG], tree[node, SLACK]
+        tilt = tree[node, TILT] + shift * sag
         promising = 0
         for j, s_j, q_j in ((a, s_a, q_a), (b, s, q)):
             base = _rise(f, here, j) - q_j / 2

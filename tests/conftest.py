@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import dpmmlit as dl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def random_model():
+    """A model with full covariances and a prior mean; every other one is a finite mixture."""
+
+    def build(rng, d):
+        within, between = (root @ root.T + 0.1 * np.eye(d) for root in rng.normal(size=(2, d, d)))
+        return dl.Model(
+            within * rng.uniform(0.03, 0.5),
+            between=between,
+            alpha=10 ** rng.uniform(-1, 1.5),
+            mean=rng.normal(size=d),
+            components=int(rng.integers(2, 6)) if rng.random() < 0.5 else None,
+        )
+
+    return build
