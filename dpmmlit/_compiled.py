@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 Function = TypeVar("Function", bound=Callable)
 Result = TypeVar("Result")
+OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 
 # The two slots of a `watch` array, shared by a running kernel and the thread that waits for it.
 STOP = 0  # set by the waiting thread; the kernel returns soon after
@@ -19,13 +20,12 @@ DONE = 1  # set by the kernel: the fraction of its work that is finished
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    return cast(Function, numba.njit(function, **OPTIONS))
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that loops over coordinates vectorise."""
-    flags = {"reassoc", "contract"}
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=flags)
+    return cast(Function, numba.njit(function, fastmath={"reassoc", "contract"}, **OPTIONS))
 
 
 def watched(work: Callable[[np.ndarray], Result], *, progress: bool, title: str) -> Result:

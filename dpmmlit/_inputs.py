@@ -64,7 +64,7 @@ def _refuse_masked(values: Any, name: str) -> None:
         _refuse_rows(masked, f"{name} has masked (missing) values")
 
 
-def _refuse_rows(bad: np.ndarray, problem: str) -> None:
+def _refuse_rows(bad: Any, problem: str) -> None:
     rows = np.flatnonzero(bad)
     if len(rows):
         more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""

@@ -16,6 +16,15 @@ from ._subsets import MAX_POINTS, solve_subsets
 SPREAD_LIMIT = 1e12  # standard deviations from the median; float64 resolves 1e-4 of one there
 
 
+def starting_labels(init: Any, n: int, model: Model) -> np.ndarray | None:
+    if init is None:
+        return None
+    codes, names = encode(init, "init", n)
+    if model.components and len(names) > model.components:
+        raise ValueError(f"init has {len(names)} clusters, but components={model.components}")
+    return codes
+
+
 def map_partition(
     x: Any,
     model: Model,
@@ -35,10 +44,7 @@ def map_partition(
     x = as_points(x)
     require_model(model)
     effort, random = positive(effort, "effort"), generator(rng)
-    if init is not None:
-        init, names = encode(init, "init", len(x))
-        if model.components and len(names) > model.components:
-            raise ValueError(f"init has {len(names)} clusters, but components={model.components}")
+    init = starting_labels(init, len(x), model)
 
     def work(watch: np.ndarray) -> tuple[Fit, bool]:
         solution: Solution | None = solve_line(x, model, watch) if x.shape[1] == 1 else None

@@ -12,7 +12,11 @@ import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment, linprog
 
+from ._disc import Disc, disc_integrals
 from ._inputs import as_points, encode
+from ._line_law import require_continuous
+
+__all__ = ["almost_disjoint", "family_distance", "hausdorff", "hulls", "symmetric_difference"]
 
 Set = Any
 
@@ -109,6 +113,19 @@ def hausdorff(a: Set, b: Set) -> float:
         corners = shapely.points(shapely.get_coordinates(one))
         farthest = max(farthest, shapely.distance(corners, other).max())
     return float(farthest)
+
+
+def symmetric_difference(a: Set, b: Set, distribution: Any) -> float:
+    """d_P: the probability that X lies in one of the two sets and not in the other."""
+    if isinstance(distribution, Disc):
+        a, b = (shapely.Polygon() if shape is None else shape for shape in (a, b))
+        masses = [disc_integrals(distribution, shape)[0] for shape in (a, b)]
+        return max(0.0, float(sum(masses) - 2 * disc_integrals(distribution, a & b)[0]))
+    require_continuous(distribution)
+    # In terms of the distribution function, every law is uniform on (0, 1).
+    a, b = (distribution.cdf(_interval((0, 0) if ends is None else ends)) for ends in (a, b))
+    common = max(0.0, min(a[1], b[1]) - max(a[0], b[0]))
+    return float((a[1] - a[0] - common) + (b[1] - b[0] - common))
 
 
 def family_distance(

@@ -14,13 +14,16 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
+from ._delta import Maximiser
+from ._disc import Disc
 from ._inputs import as_points, encode
+from ._path import Path
 from ._score import cluster_means
 from ._style import COLOURS, INK, MARKERS, cluster_colours, figure
 from ._validity import Comparison
 from .geometry import hulls
 
-__all__ = ["clusters", "curves", "figure", "indices", "spread"]
+__all__ = ["cells", "clusters", "curves", "figure", "indices", "path", "spread"]
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -92,6 +95,23 @@ def clusters(
     return _finish(ax, settings, xlabel=axis_names[0], ylabel=axis_names[1], aspect=aspect)
 
 
+def cells(best: Maximiser, *, ax: Axes | None = None, **settings: Any) -> Axes:
+    """A maximiser of Δ: its polygons in the disc, or its intervals under the density."""
+    ax, law = _axes(ax), best.distribution
+    if isinstance(law, Disc):
+        _outlines(ax, best.cells, cluster_colours(best.means), 0.35)
+        ax.plot(*best.means.T, ".", color=INK, markersize=3)
+        return _finish(ax, settings, xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
+    quantile = law.ppf if hasattr(law, "ppf") else law.icdf
+    low, high = settings.get("xlim") or quantile([1e-5, 1 - 1e-5])
+    edges = np.clip([low, *best.cells, high], low, high)
+    for c in np.flatnonzero(np.diff(edges)):
+        x, colour = np.linspace(edges[c], edges[c + 1], 200), COLOURS[c % len(COLOURS)]
+        ax.fill_between(x, law.pdf(x), color=colour, alpha=0.6, linewidth=0)
+        ax.plot(x[[0, -1]], [0, 0], "|-", color=colour, linewidth=3)
+    return _finish(ax, settings, xlabel="$x$", ylabel="density of $P$")
+
+
 def curves(
     table: pd.DataFrame | pd.Series, *, style: str = "-", ax: Axes | None = None, **settings: Any
 ) -> Axes:
@@ -160,3 +180,27 @@ def indices(
         xlabel=index if len(shown) == len(table) else f"{index}, largest 15 of {len(table)}",
         ylabel=f"{side} cluster (points)",
     )
+
+
+def path(result: Path, *, axes: Any = None) -> Any:
+    """Three panels: clusters, ln p(x, partition) and agreement, against the parameter that varies.
+
+    Agreement is drawn midway between the two fits that it compares. Returns the three axes.
+    """
+    axes = figure(3, size=(3.2, 2.7), sharex=True)[1] if axes is None else axes
+    table, symbols = result.table, {"within": "σ²", "alpha": "α", "between": "$T$"}
+    varying = [name for name in symbols if table[name].is_unique and len(table) > 1]
+    if varying:
+        x = pd.Index(table[varying[0]], name=symbols[varying[0]])
+        between, scale = np.sqrt(x[1:] * x[:-1]), "log"
+    else:
+        x = table.index.rename("model")
+        between, scale = x[1:] - 0.5, "linear"
+    panels = {
+        "clusters in the MAP": table.n_clusters.set_axis(x),
+        r"$\ln p(x, \mathcal{J})$": table.log_joint.set_axis(x),
+        "AR between neighbours": table.agreement[1:].set_axis(between),
+    }
+    for ax, (label, values) in zip(axes, panels.items(), strict=True):
+        curves(values, style="o-", ax=ax, ylabel=label, xscale=scale)
+    return axes

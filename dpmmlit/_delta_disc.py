@@ -1,0 +1,122 @@
+"""A search for the maximiser of Δ on the unit disc.
+
+A cell is a row (θ₁, θ₂, ln p), and holds the points x at which ln p - |x - θ|² / 2σ² is largest.
+Lloyd's iteration replaces each row by its cell's own mean and mass, which never lowers Δ.
+"""
+
+import numpy as np
+import shapely
+
+from ._compiled import kernel
+from ._disc import ring_integrals
+
+SMALLEST_VARIANCE = 0.001  # about 250 cells
+BOX = np.array([[-1.5, -1.5], [1.5, -1.5], [1.5, 1.5], [-1.5, 1.5]])
+
+
+@kernel
+def _power_cell(rows: np.ndarray, c: int, variance: float, corners: np.ndarray) -> int:
+    """Write the corners of cell c into corners[0], and return their number."""
+    count = len(BOX)
+    for i in range(count):
+        corners[0, i, 0], corners[0, i, 1] = BOX[i, 0], BOX[i, 1]
+    for other in range(len(rows)):
+        dx, dy = rows[other, 0] - rows[c, 0], rows[other, 1] - rows[c, 1]
+        limit = (dx * (rows[other, 0] + rows[c, 0]) + dy * (rows[other, 1] + rows[c, 1])) / 2
+        limit += variance * (rows[c, 2] - rows[other, 2])
+        farthest = 0.0
+        for i in range(count):
+            farthest = max(farthest, dx * corners[0, i, 0] + dy * corners[0, i, 1] - limit)
+        if farthest == 0:
+            continue
+        kept = 0
+        for i in range(count):
+            j = i - 1 if i else count - 1
+            before = dx * corners[0, j, 0] + dy * corners[0, j, 1] - limit
+            here = dx * corners[0, i, 0] + dy * corners[0, i, 1] - limit
+            crosses, share = (before > 0) != (here > 0), before / (before - here)
+            for k in range(2):
+                corners[1, kept, k] = (1 - share) * corners[0, j, k] + share * corners[0, i, k]
+                corners[1, kept + crosses, k] = corners[0, i, k]
+            kept += int(crosses) + int(here <= 0)
+        count = kept
+        for i in range(count):
+            corners[0, i, 0], corners[0, i, 1] = corners[1, i, 0], corners[1, i, 1]
+    return count
+
+
+@kernel
+def _lloyd(rows: np.ndarray, variance: float, tolerance: float) -> float:
+    """Iterate in place, with momentum; return Δ. A cell that vanishes is left with a tiny mass."""
+    corners = np.empty((2, len(rows) + 8, 2))
+    ahead, fresh = rows.copy(), rows.copy()
+    best, streak = -np.inf, 0
+    for _ in range(20_000):
+        value = 0.0
+        for c in range(len(rows)):
+            count = _power_cell(ahead, c, variance, corners)
+            p, x, y = ring_integrals(corners[0, :count])
+            fresh[c, 2] = -1e6
+            if p > 1e-9:
+                fresh[c, 0], fresh[c, 1], fresh[c, 2] = x / p, y / p, np.log(p)
+                value += (x * x + y * y) / (2 * variance * p) + p * np.log(p)
+        if value - best < tolerance and (streak <= 1 and value <= best or value > best - tolerance):
+            break
+        streak = streak + 1 if value > best else 0
+        for c in range(len(rows)):
+            for k in range(3):
+                step = fresh[c, k] - rows[c, k] if streak else 0.0
+                rows[c, k] += step
+                ahead[c, k] = rows[c, k] + max(0, streak - 1) / (streak + 2) * step
+        best = max(best, value)
+    return best
+
+
+def _settle(centres: np.ndarray, variance: float) -> tuple[float, np.ndarray]:
+    rows = np.column_stack([centres, np.zeros(len(centres))])
+    value = _lloyd(rows, variance, 1e-8)
+    return value, rows[rows[:, 2] > -1e3]
+
+
+def _sunflower(count: int, rng: np.random.Generator) -> np.ndarray:
+    angles = np.arange(count) * np.pi * (3 - np.sqrt(5))
+    radii = 0.9 * np.sqrt((np.arange(count) + rng.random()) / count)
+    points = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    return points + rng.normal(0, 0.2 / np.sqrt(count), points.shape)
+
+
+def best_cells(
+    variance: float, most: int | None, rng: np.random.Generator
+) -> list[shapely.Polygon]:
+    """Fresh starts, then shakes of the best so far: jitter, and drop or add a centre."""
+    if variance < SMALLEST_VARIANCE and (most is None or most > 1 / (4 * SMALLEST_VARIANCE)):
+        raise ValueError(
+            f"within is below {SMALLEST_VARIANCE:g} times the squared radius, which is the limit "
+            "on the disc; raise it, or set max_cells"
+        )
+    value, rows = 0.0, np.zeros((1, 3))  # one cell
+    expected = min(1 + 1 / (4 * variance), most or np.inf)  # each cell has an area near 4πσ²
+    for attempt in range(int(min(40 + 8 * expected, 25_000 / expected))):
+        if attempt < 20 or attempt % 4 == 0:
+            count = round(expected + rng.normal(0, 1 + expected / 40))
+            centres = _sunflower(max(count, 2), rng)
+        else:
+            jitter = rng.uniform(0, 1.5) * np.sqrt(min(variance, 1))
+            centres = rng.permutation(rows[:, :2] + rng.normal(0, jitter, (len(rows), 2)))
+            added = rng.uniform(-0.7, 0.7, (rng.integers(2), 2))
+            centres = np.concatenate([added, centres[min(rng.integers(2), len(rows) - 1) :]])
+        other_value, other = _settle(centres[:most], variance)
+        if other_value > value + 1e-7:
+            value, rows = other_value, other
+    _lloyd(rows, variance, 1e-14)
+
+    # A polygon drawn round the circle, not inside it, leaves the integrals exact.
+    outline = shapely.Point(0, 0).buffer(1 / np.cos(np.pi / 256), quad_segs=64)
+    corners = np.empty((2, len(rows) + 8, 2))
+    return [
+        shapely.convex_hull(
+            shapely.multipoints(corners[0, : _power_cell(rows, c, variance, corners)])
+        )
+        & outline
+        for c in range(len(rows))
+    ]

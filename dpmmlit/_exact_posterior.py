@@ -1,0 +1,80 @@
+"""The posterior of a small sample, by the recursion over subsets with sums for maxima."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from ._compiled import kernel
+from ._inputs import as_points
+from ._model import Model
+from ._score import Fit, opening_terms
+from ._solve import map_partition
+from ._subsets import MAX_POINTS, subset_terms
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExactPosterior:
+    """The posterior, summed over every partition."""
+
+    log_evidence: float  # ln p(x)
+    map: Fit
+    map_probability: float
+    n_clusters_distribution: pd.Series
+
+    def __repr__(self) -> str:
+        return (
+            f"ExactPosterior(log_evidence={self.log_evidence:.3f}, "
+            f"map_probability={self.map_probability:.3g})"
+        )
+
+
+@kernel
+def _one_more_cluster(terms: np.ndarray, fewer: np.ndarray) -> np.ndarray:
+    """From each subset's log sum over its partitions into k clusters, that for k + 1."""
+    sums = np.empty(len(terms))
+    for subset in range(len(terms)):
+        top, total = -np.inf, 0.0
+        rest = others = subset & (subset - 1)
+        while subset:
+            value = terms[subset ^ rest] + fewer[rest]
+            if value > top:
+                top, total = value, 1 + total * np.exp(top - value)
+            elif value > top - 60:
+                total += np.exp(value - top)
+            if rest == 0:
+                break
+            rest = (rest - 1) & others
+        sums[subset] = top + np.log(total)
+    return sums
+
+
+def exact_posterior(x: Any, model: Model) -> ExactPosterior:
+    """The evidence, the MAP's probability and the law of the number of clusters; n ≤ 16."""
+    x = as_points(x)
+    n = len(x)
+    if n > MAX_POINTS:
+        raise ValueError(
+            f"x has {n:,} points, past the limit of {MAX_POINTS} for the exact posterior; "
+            "use sample_posterior"
+        )
+    fit = map_partition(x, model)
+    order, terms = subset_terms(x, model)
+    # Each MAP cluster's term is charged to its first point, so that the MAP scores exactly 0
+    # and an outlier's huge term cancels.
+    subsets = np.arange(2**n)
+    for cluster in range(fit.n_clusters):
+        mask = int((1 << np.flatnonzero(fit.labels[order] == cluster)).sum())
+        terms[subsets & mask & -mask > 0] -= terms[mask]
+    most = min(n, model.components or n)
+    opening = np.cumsum(opening_terms(most, model))
+    log_odds, sums = opening - opening[fit.n_clusters - 1], np.where(subsets, -np.inf, 0)
+    for k in range(most):
+        sums = _one_more_cluster(terms, sums)
+        log_odds[k] += sums[-1]
+    total = float(logsumexp(log_odds))
+    counts = pd.RangeIndex(1, most + 1, name="n_clusters")
+    distribution = pd.Series(np.exp(log_odds - total), counts, name="probability")
+    return ExactPosterior(fit.log_joint + total, fit, float(np.exp(-total)), distribution)

@@ -1,0 +1,141 @@
+"""The mass and the mean of any interval, under a continuous scipy.stats law.
+
+Means come from integrating the distribution function, which is bounded and continuous where a
+density need be neither. Each side of the median is measured from its own tail, to keep its digits.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.integrate import tanhsinh
+
+TAIL = 1e-12  # the most mass left beyond the last knot on an unbounded side
+KNOTS = 4_000
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(3)
+WANTED = "distribution must be a dpmmlit.Disc or a continuous scipy.stats law on the line"
+
+
+def require_continuous(law: Any) -> None:
+    if not all(hasattr(law, name) for name in ("cdf", "median", "support")):
+        raise ValueError(f"{WANTED}, not a {type(law).__name__}")
+    try:
+        median = law.median()
+    except TypeError:
+        raise ValueError(f"{WANTED}, with its parameters given, as in stats.gamma(2)") from None
+    if np.ndim(median) or np.isnan(median):
+        raise ValueError(f"{WANTED}, but its parameters are arrays or are not valid")
+    if hasattr(law, "pmf") and law.pmf(np.floor(median) + np.array([0, 1])).any():
+        raise ValueError(f"{WANTED}, but this one is discrete")
+
+
+class LineLaw:
+    """A law with knots that cut it into fine bins. Bins and cells have means less `self.mean`."""
+
+    def __init__(self, law: Any) -> None:
+        require_continuous(law)
+        frozen = hasattr(law, "sf")  # SciPy's two families of laws name their methods differently
+        names = ("var", "sf", "ppf", "isf") if frozen else ("variance", "ccdf", "icdf", "iccdf")
+        variance, self._sf, lower, upper = (getattr(law, name) for name in names)
+        self._cdf, self.pdf, self.median = law.cdf, law.pdf, float(law.median())
+        with np.errstate(all="ignore"):
+            self.variance = float(variance())
+            if not 0 < self.variance < np.inf:
+                raise ValueError("distribution has no finite variance, and Δ needs one")
+            self.support = np.array(law.support(), float)
+            levels = np.concatenate([np.geomspace(TAIL, 0.02, 22), np.linspace(0.05, 0.45, 9)])
+            start = np.concatenate([self.support, [self.median], lower(levels), upper(levels)])
+            start = np.unique(start[np.isfinite(start)])
+            start = np.unique([*start, *self._far_knots(start[0]), *self._far_knots(start[-1])])
+            self.knots, areas = self._refine(start, bulk=upper(0.02) - lower(0.02))
+        left = self.knots[1:] <= self.median
+        below = np.cumsum([self.tail_moment(self.knots[0], 1), *areas[left]])
+        above = np.cumsum([self.tail_moment(self.knots[-1], 1), *-areas[~left][::-1]])
+        self._areas = np.concatenate([below, above[-2::-1]])
+        self._offset = above[-1] - below[-1]
+        self.mean = self.median + self._offset
+        if not abs(self.mean - law.mean()) <= 1e-4 * np.sqrt(self.variance):
+            raise ValueError("distribution cannot be integrated: its cdf and its mean disagree")
+
+    def _signed_tail(self, x: np.ndarray) -> np.ndarray:
+        """P(X ≤ x) up to the median, and -P(X > x) past it."""
+        tail, left = np.empty(x.shape), x <= self.median
+        with np.errstate(all="ignore"):
+            tail[left], tail[~left] = self._cdf(x[left]), -self._sf(x[~left])
+        return np.nan_to_num(tail)
+
+    def _integral(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        half = (high - low) / 2
+        return self._signed_tail((low + half)[:, None] + half[:, None] * NODES) @ WEIGHTS * half
+
+    def _far_knots(self, end: float) -> list[float]:
+        """Follow a heavy tail while it holds variance, and while its cdf and density agree."""
+        knots: list[float] = []
+        while len(knots) < 40 and self.tail_moment(end, 2) > 1e-10 * self.variance:
+            end = self.median + 4 * (end - self.median)
+            mass = abs(self._signed_tail(np.array([end])).item())
+            if not abs(self.tail_moment(end, 0) - mass) < 1e-3 * mass:
+                break
+            knots.append(end)
+        return knots
+
+    def _refine(self, knots: np.ndarray, bulk: float) -> tuple[np.ndarray, np.ndarray]:
+        """Halve the bins that are wide or heavy, then those whose integral is in doubt."""
+        tails = self._signed_tail(knots)
+        while len(knots) < KNOTS:
+            # The square root measures a bin's variance; the fourth root resolves light tails.
+            masses, remoteness = self._masses(knots, tails), np.abs(knots[1:] - self.median) / bulk
+            need = np.diff(knots) * np.maximum(masses**0.5, masses**0.25 / (1 + remoteness))
+            chosen = np.flatnonzero(need >= need.max() / 2)[: KNOTS - len(knots)]
+            middles = (knots[chosen] + knots[chosen + 1]) / 2
+            knots = np.insert(knots, chosen + 1, middles)
+            tails = np.insert(tails, chosen + 1, self._signed_tail(middles))
+        knots = np.unique(knots)
+        areas = self._integral(knots[:-1], knots[1:])
+        doubtful = np.arange(len(areas))
+        while len(doubtful) > 0 and len(knots) < 2 * KNOTS:
+            middles = (knots[doubtful] + knots[doubtful + 1]) / 2
+            first = self._integral(knots[doubtful], middles)
+            second = self._integral(middles, knots[doubtful + 1])
+            error = np.abs(first + second - areas[doubtful])
+            split = error > 1e-13 * (np.sqrt(self.variance) + np.abs(middles) / 100)
+            doubtful = doubtful[split]
+            areas[doubtful] = first[split]
+            knots = np.insert(knots, doubtful + 1, middles[split])
+            areas = np.insert(areas, doubtful + 1, second[split])
+            doubtful = ((doubtful + np.arange(len(doubtful)))[:, None] + [0, 1]).ravel()
+        return knots, areas
+
+    def _masses(self, edges: np.ndarray, tails: np.ndarray) -> np.ndarray:
+        return np.maximum(np.diff(tails) + np.diff(edges > self.median), 0)
+
+    def tail_moment(self, x: float, power: int) -> float:
+        """E |X - x|^power over the tail that lies beyond x."""
+        if not self.support[0] < x < self.support[1]:
+            return 0.0
+        step = x - self.median
+
+        def integrand(u: np.ndarray) -> np.ndarray:
+            return np.nan_to_num(u**power * self.pdf(x + step * u), posinf=0)
+
+        with np.errstate(all="ignore"):
+            integral = tanhsinh(integrand, 0, np.inf, minlevel=5, maxlevel=5).integral
+        return float(integral) * abs(step) ** (power + 1)
+
+    def cells(self, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The masses and means of the intervals that increasing `cuts` leave."""
+        inside = np.clip(cuts, self.knots[0], self.knots[-1])
+        outer = np.searchsorted(self.knots, inside) - (
+            (inside <= self.median) & ~np.isin(inside, self.knots)
+        )
+        areas, between = self._areas[outer], inside != self.knots[outer]
+        areas[between] += self._integral(self.knots[outer[between]], inside[between])
+        for far in np.flatnonzero(cuts != inside):
+            areas[far] = self.tail_moment(cuts[far], 1)
+        tails = self._signed_tail(cuts)
+        edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+        masses = self._masses(edges, np.pad(tails, 1))
+        moments = np.diff(np.pad((cuts - self.median) * tails - areas, 1))
+        moments += self._offset * np.diff(edges > self.median)
+        means = np.divide(moments, masses, out=np.zeros_like(masses), where=masses > 0)
+        bounds = edges - self.median
+        return masses, np.clip(means, bounds[:-1], bounds[1:]) - self._offset

@@ -1,0 +1,57 @@
+"""How well each cluster of a partition survives in other partitions of the same points."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ._posterior import Draws
+from ._score import Fit
+
+
+def _indices(fit: Fit, other: np.ndarray) -> np.ndarray:
+    """Aw and Av of each cluster, from the ordered pairs that begin at one of its points."""
+    n, other_sizes = len(other), np.bincount(other)
+    cells, counts = np.unique(fit.labels * len(other_sizes) + other, return_counts=True)
+    rows, columns = np.divmod(cells, len(other_sizes))
+    in_both = np.bincount(rows, counts * (counts - 1))
+    in_other = np.bincount(rows, counts * (other_sizes[columns] - 1))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shares = np.array([in_both / (fit.sizes * (fit.sizes - 1)), in_both / in_other])
+        chance = np.broadcast_arrays(in_other.sum() / (n * (n - 1)), (fit.sizes - 1) / (n - 1))
+        return np.where(fit.sizes > 1, 1 - (1 - shares) / (1 - np.array(chance)), np.nan)
+
+
+def cluster_support(
+    fit: Fit, *, draws: Draws | None = None, neighbours: Iterable[Fit] = ()
+) -> pd.DataFrame:
+    """Each cluster's mean Aw and Av against the posterior `draws`, and against `neighbours`.
+
+    Aw is low if the other partitions split the cluster: it is `compare(fit.labels, other)`'s.
+    Av is low if they merge it with other points: v is the share of its points' companions there
+    that are its own, and chance would give (size - 1) / (n - 1). An index that is 0/0 is left out
+    of the mean. High support means that a cluster is stable, not that it is real.
+    """
+    if not isinstance(fit, Fit):
+        raise ValueError(f"fit must be what map_partition returns, not a {type(fit).__name__}")
+    if not isinstance(draws, Draws | None):
+        raise ValueError("draws must be what sample_posterior returns")
+    fits = list(neighbours) if isinstance(neighbours, Iterable) else [None]
+    if not all(isinstance(other, Fit) for other in fits):
+        raise ValueError("neighbours must be a list of fits, such as a part of map_path(...).fits")
+    groups = {
+        "draws": list(draws.labels) if draws else [],
+        "neighbours": [other.labels for other in fits if other],
+    }
+    if not any(groups.values()):
+        raise ValueError("there is nothing to compare with: give draws, neighbours or both")
+    table = pd.DataFrame({"n_points": fit.sizes}).rename_axis("cluster")
+    for name, others in groups.items():
+        if any(len(other) != len(fit.labels) for other in others):
+            raise ValueError(f"{name} and fit have different numbers of points")
+        if others:
+            values = np.array([_indices(fit, other) for other in others])
+            table[f"Aw_{name}"], table[f"Av_{name}"] = (
+                pd.DataFrame(values[:, side]).mean() for side in (0, 1)
+            )
+    return table

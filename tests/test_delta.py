@@ -1,0 +1,154 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+import shapely
+from scipy import stats
+from scipy.integrate import quad
+from scipy.optimize import minimize_scalar
+
+import dpmmlit as dl
+from dpmmlit import samples
+
+UNIFORM = stats.uniform(-1, 2)
+TWO_NORMALS = stats.Mixture([stats.Normal(mu=-1.01), stats.Normal(mu=1.01)])
+HISTOGRAM = stats.rv_histogram(([1, 0, 3, 2], [0, 1, 2.3, 3.1, 4]), density=True)
+# From an independent search, with 400 restarts and exact integrals.
+BEST_KNOWN = {
+    0.2: 0,
+    0.1: 0.421205,
+    0.05: 2.287985,
+    0.02: 8.920101,
+    0.01: 20.7428,
+    0.005: 45.057576,
+}
+
+
+@pytest.mark.parametrize(
+    "law",
+    [stats.norm(3, 2), stats.t(2.5), stats.beta(0.5, 0.5), stats.gamma(0.4), stats.lognorm(1)]
+    + [stats.laplace(), stats.pareto(3), HISTOGRAM],
+    ids=lambda law: getattr(law, "dist", law).name,
+)
+def test_delta_against_integrals_of_the_quantile_function(law):
+    levels = np.array([0, 0.03, 0.31, 0.5, 0.83, 1])
+    p, edges = np.diff(levels), zip(levels, levels[1:], strict=False)
+    moments = np.array([quad(law.ppf, a, b, epsabs=1e-10, limit=200)[0] for a, b in edges])
+    expected = np.sum(moments**2 / p / 0.6 + p * np.log(p))
+    assert dl.delta(law, law.ppf(levels[1:-1]), 0.3) == pytest.approx(expected, abs=1e-7)
+    variance, entropy, constant = dl.delta_terms(law, law.ppf(levels[1:-1]), 0.3)
+    assert variance - entropy + constant == pytest.approx(expected, abs=1e-7)
+
+
+def test_empty_cells_and_intervals():
+    halves = 1 / 0.8 - np.log(2)
+    assert dl.delta(UNIFORM, [-np.inf, -5, 0, 0, 1, np.inf], 0.1) == pytest.approx(halves)
+    assert dl.delta(UNIFORM, [(0, 1), (-np.inf, 0)], 0.1) == pytest.approx(halves)
+    assert dl.delta(UNIFORM, [(0, 1)], 0.1) == pytest.approx(halves / 2)
+    assert dl.delta(stats.norm(2), [], 0.5) == pytest.approx(4)
+    assert dl.delta(stats.expon(), [50], 1) == pytest.approx(0.5)
+    assert dl.delta(TWO_NORMALS, [0], 1) == pytest.approx(-0.004617234123, abs=1e-10)
+
+
+@pytest.mark.parametrize("within", [1, 0.1804, 0.1803, 0.0571, 0.057, 0.01, 0.001, 1e-5])
+def test_interval_against_its_closed_form(within):
+    K = np.arange(1, 500)
+    values, best = (1 - 1 / K**2) / (6 * within) - np.log(K), dl.maximize_delta(UNIFORM, within)
+    assert best.delta == pytest.approx(values.max(), abs=1e-8) and best.tail_mass == 0
+    assert np.allclose(best.cells, np.linspace(-1, 1, values.argmax() + 2)[1:-1])
+    assert 0 <= best.upper_bound() - best.delta < 1e-7 / within
+
+
+@pytest.mark.parametrize("within", [4, 1, 0.04])
+def test_exponential_against_its_renewal_equation(within):
+    def loss(width):
+        p = np.exp(-width)
+        return (stats.entropy([p, 1 - p]) - width**2 * p / (2 * within * (1 - p))) / (1 - p)
+
+    optimum = minimize_scalar(loss, bounds=(0.1, 15), options={"xatol": 1e-9})
+    best = dl.maximize_delta(stats.expon(), within)
+    assert best.delta == pytest.approx(1 / (2 * within) - optimum.fun, abs=1e-8)
+    assert best.cells[0] == pytest.approx(optimum.x, abs=1e-5)
+    assert best.tail_mass == pytest.approx(np.exp(-best.cells[-1])) and best.tail_mass < 1e-8
+
+
+@pytest.mark.parametrize(
+    ("most", "value", "cuts"),
+    [(1, 0, []), (2, 0.004196728166, [2.694577564]), (None, 0.005899683819, [2.996349] * 2)],
+)
+def test_two_normals_against_multiprecision_values(most, value, cuts):
+    best = dl.maximize_delta(TWO_NORMALS, 1, max_cells=most)
+    assert best.delta == pytest.approx(value, abs=1e-9) and np.allclose(abs(best.cells), cuts)
+
+
+def test_a_cap_against_a_scan_of_cuts():
+    x = HISTOGRAM.ppf((np.arange(20_000) + 0.5) / 20_000)
+    scan = [dl.delta(x, np.digitize(x, c), 0.02) for c in combinations(np.linspace(0, 4, 21), 2)]
+    best = dl.maximize_delta(HISTOGRAM, 0.02, max_cells=3)
+    assert best.n_cells == 3 and max(scan) - 0.01 < best.delta <= best.upper_bound()
+
+
+def test_heavy_tails_and_far_origins():
+    heavy = dl.maximize_delta(stats.t(3), 0.5)
+    assert 0 <= heavy.upper_bound() - heavy.delta < 1e-3
+    near, far = (dl.maximize_delta(stats.uniform(low, 2), 0.01) for low in (0, 1e6))
+    assert np.allclose(far.cells - 1e6, near.cells, atol=1e-6)
+
+
+def test_disc_against_closed_forms_and_a_sample():
+    halves = [shapely.box(-9, -9, 0, 9), shapely.box(0, -9, 9, 9)]
+    assert dl.delta(dl.Disc(3), halves, 1) == pytest.approx(8 / np.pi**2 - np.log(2))
+    hole = shapely.Polygon([(-0.2, 0.1), (0.1, 0.9), (0.7, -0.5)])
+    shapes, within = [hole, shapely.box(-2, -2, 2, 2) - hole], [[0.02, 0.01], [0.01, 0.03]]
+    x = samples.disc(400_000)
+    sampled = dl.delta_terms(x, shapely.contains_xy(hole, *x.T), within)
+    assert np.allclose(dl.delta_terms(dl.Disc(), shapes, within), sampled, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "within", [v if v > 0.03 else pytest.param(v, marks=pytest.mark.slow) for v in BEST_KNOWN]
+)
+def test_disc_reaches_the_best_known_values(within):
+    best = dl.maximize_delta(dl.Disc(), within)
+    assert best.delta > BEST_KNOWN[within] - 1e-4 and best.masses.sum() == pytest.approx(1)
+    assert dl.delta(dl.Disc(), best.cells, within) == pytest.approx(best.delta)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("within", [0.2, 0.1, 0.05, 0.02, 0.01])
+def test_disc_bound_is_close(within):
+    best = dl.maximize_delta(dl.Disc(), within)
+    assert best.delta <= best.upper_bound() < BEST_KNOWN[within] + 0.03
+
+
+def test_disc_radius_and_cap():
+    assert dl.maximize_delta(dl.Disc(10), 10).delta == pytest.approx(BEST_KNOWN[0.1], abs=1e-6)
+    two = dl.maximize_delta(dl.Disc(), 0.01, max_cells=2)
+    assert two.n_cells == 2 and two.delta == pytest.approx(800 / (9 * np.pi**2) - np.log(2))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: dl.delta(stats.cauchy(), [0], 1), "finite variance"),
+        (lambda: dl.maximize_delta(stats.t(2), 1), "finite variance"),
+        (lambda: dl.delta(stats.poisson(3), [0], 1), "discrete"),
+        (lambda: dl.delta(stats.gamma, [0], 1), "parameters"),
+        (lambda: dl.delta(stats.norm([0, 1]), [0], 1), "arrays"),
+        (lambda: dl.delta(stats.multivariate_normal([0, 0]), [0], 1), "on the line"),
+        (lambda: dl.maximize_delta([1, 2, 3], 1), "scipy.stats"),
+        (lambda: dl.delta(UNIFORM, [0.5, 0], 1), "increasing"),
+        (lambda: dl.delta(UNIFORM, [(0, 1), (0.5, 2)], 1), "overlap"),
+        (lambda: dl.delta(UNIFORM, [0], -1), "within"),
+        (lambda: dl.delta_terms(UNIFORM, [(0, 1)], 1), "partition"),
+        (lambda: dl.delta(dl.Disc(), [shapely.box(0, 0, 1, 1)] * 2, 1), "overlap"),
+        (lambda: dl.delta(dl.Disc(), [0.5], 1), "polygon"),
+        (lambda: dl.maximize_delta(dl.Disc(), [1, 2]), "identity"),
+        (lambda: dl.maximize_delta(dl.Disc(), 1e-5), "limit"),
+        (lambda: dl.maximize_delta(UNIFORM, 1e-9), "limit"),
+        (lambda: dl.maximize_delta(UNIFORM, 1, max_cells=0), "max_cells"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

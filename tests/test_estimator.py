@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import dpmmlit as dl
+from dpmmlit import samples
+
+
+@parametrize_with_checks([dl.MAPClustering(effort=0.05)])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_pipeline_on_a_data_frame():
+    table = load_iris(as_frame=True).data
+    scaler = StandardScaler().set_output(transform="pandas")
+    pipeline = make_pipeline(scaler, dl.MAPClustering(0.3, effort=0.2)).fit(table)
+    assert list(pipeline[-1].feature_names_in_) == list(table)
+    assert np.array_equal(pipeline.predict(table), pipeline[-1].labels_)
+
+
+def test_origin_and_constant_columns_change_nothing():
+    x, truth = samples.ellipses(120)
+    for variant in (x, x + 1e6, np.column_stack([x, np.full((120, 3), 7.7)])):
+        assert dl.compare(truth, dl.MAPClustering(0.2).fit_predict(variant)).overall.AR == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_predict_maximises_the_score_of_the_enlarged_sample(seed, random_model):
+    rng = np.random.default_rng(seed)
+    x, new, model = rng.normal(size=(12, 2)), rng.normal(size=(20, 2)), random_model(rng, 2)
+    fitted = dl.MAPClustering(**vars(model)).fit(x)
+    for point, label in zip(new, fitted.predict(new), strict=True):
+        options = [[*fitted.labels_, c] for c in range(fitted.n_clusters_)]
+        assert label == np.argmax([dl.log_score([*x, point], o, model) for o in options])
+
+
+def test_a_text_column_is_named():
+    with pytest.raises(ValueError, match="column 'island'"):
+        dl.MAPClustering().fit(pd.DataFrame({"mass": [1, 2], "island": ["a", "b"]}))

@@ -1,0 +1,137 @@
+from collections import Counter
+
+import numpy as np
+import plain
+import pytest
+from scipy import stats
+from scipy.special import gammaln
+
+import dpmmlit as dl
+from dpmmlit import _gibbs, samples
+from dpmmlit._clusters import rebuild
+from dpmmlit._score import prepare
+
+
+def total_variation(draws, exact):
+    seen = Counter(map(tuple, np.asarray(draws).tolist()))
+    assert all(exact[labels] > 0 for labels in seen)
+    return sum(abs(seen[labels] / len(draws) - p) for labels, p in exact.items()) / 2
+
+
+def small_problem(components):
+    x = np.random.default_rng(0).normal(size=(5, 2))
+    within = [[0.7, 0.2], [0.2, 0.4]]
+    return x, dl.Model(within, between=[2, 0.5], alpha=1.7, mean=[0.4, -1], components=components)
+
+
+@pytest.mark.parametrize("components", [None, 1, 2, 3])
+def test_draws_follow_the_exact_posterior(components):
+    x, model = small_problem(components)
+    draws = dl.sample_posterior(x, model, 100_000)
+    assert total_variation(draws.labels, plain.posterior(x, model)) < 0.015
+    exact = dl.exact_posterior(x, model).n_clusters_distribution
+    assert draws.n_clusters_distribution.sub(exact, fill_value=0).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("components", [None, 3])
+@pytest.mark.parametrize("move", ["split-merge", "gibbs"])
+def test_each_move_alone_follows_the_exact_posterior(move, components):
+    x, model = small_problem(components)
+    y, terms = prepare(x, model)
+    rng, labels, draws = np.random.default_rng(0), np.zeros(5, np.int64), []
+    clusters = np.zeros(6, np.int64), np.zeros((6, 2))
+    for _ in range(30_000):
+        count = rebuild(y, np.ones(5, np.int64), labels, *clusters, terms)
+        draws.append(labels.copy())
+        if move == "gibbs":
+            _gibbs.gibbs_sweep(y, labels, *clusters, count, terms, rng, np.zeros(2))
+        else:
+            _gibbs.split_or_merge(y, labels, count, terms, rng)
+    assert total_variation(draws, plain.posterior(x, model)) < 0.035
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_exact_posterior_against_enumeration(seed, random_model):
+    rng = np.random.default_rng(seed)
+    n, d = 1 + seed % 6, 1 + seed % 3
+    x, model = rng.normal(size=(n, d)), random_model(rng, d)
+    exact, expected = dl.exact_posterior(x, model), plain.posterior(x, model)
+    assert exact.map_probability == pytest.approx(max(expected.values()))
+    for count, probability in exact.n_clusters_distribution.items():
+        share = sum(p for labels, p in expected.items() if max(labels) + 1 == count)
+        assert probability == pytest.approx(share, abs=1e-12)
+    dropped = stats.multivariate_normal(model.mean, model.within).logpdf(x).sum()
+    dropped -= gammaln(model.alpha + n) - gammaln(model.alpha)
+    total = sum(np.exp(plain.log_q(x, labels, model)) for labels in expected)
+    assert exact.log_evidence == pytest.approx(np.log(total) + dropped)
+
+
+@pytest.mark.parametrize(
+    ("x", "within", "probability"),
+    [([0, 0.1, 100], 0.01, 0.847765), ([0, 0.1, -1e9], 0.01, 0.847765), ([0, 1], 4, 0.504061)],
+)
+def test_weights_do_not_underflow(x, within, probability):
+    assert dl.exact_posterior(x, dl.Model(within)).map_probability == pytest.approx(
+        probability, 1e-6
+    )
+    together = dl.sample_posterior(x, dl.Model(within), 40_000).similarity()[0, 1]
+    assert together == pytest.approx(probability, abs=0.01)
+
+
+def test_summaries_match_the_draws():
+    x, model = samples.disc(60), dl.Model(0.05, components=9)
+    draws = dl.sample_posterior(x, model, 50, rng=3)
+    assert draws.labels.dtype.itemsize == 1 and draws.labels.shape == (50, 60)
+    assert np.allclose(draws.log_score, [plain.log_q(x, row, model) for row in draws.labels])
+    assert draws.best().log_score == pytest.approx(draws.log_score.max())
+    assert draws.n_clusters.tolist() == [len(set(row)) for row in draws.labels]
+    together = draws.labels[:, :, None] == draws.labels[:, None]
+    assert np.allclose(draws.similarity(), together.mean(axis=0))
+
+
+def test_burn_in_discards_the_start_of_the_same_chain():
+    x, model = samples.disc(40), dl.Model(0.05)
+    whole = dl.sample_posterior(x, model, 33, burn_in=0)
+    assert np.array_equal(dl.sample_posterior(x, model, 30).labels, whole.labels[3:])
+
+
+def test_labels_widen_when_clusters_are_many():
+    draws = dl.sample_posterior(np.arange(300), dl.Model(1e-4, between=1e5), 3)
+    assert draws.labels.dtype.itemsize == 2 and draws.n_clusters.tolist() == [300] * 3
+
+
+def variation_of_information(a, b):
+    entropies = [stats.entropy(list(Counter(v).values())) for v in (zip(a, b, strict=True), a, b)]
+    return 2 * entropies[0] - entropies[1] - entropies[2]
+
+
+def pairs_in_dispute(a, b):
+    return np.sum(np.equal.outer(a, a) != np.equal.outer(b, b))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("name", "loss"), [("vi", variation_of_information), ("binder", pairs_in_dispute)]
+)
+def test_point_estimate_against_enumeration(name, loss, seed):
+    x = np.random.default_rng(seed).normal(size=5)
+    draws = dl.sample_posterior(x, dl.Model(0.15), 200)
+    seen = Counter(map(tuple, draws.labels.tolist()))
+    risk = {p: sum(k * loss(p, q) for q, k in seen.items()) for p in plain.partitions(5)}
+    estimate = draws.point_estimate(loss=name)
+    assert risk[tuple(estimate.labels)] == pytest.approx(min(risk.values())) and not estimate.exact
+
+
+def test_limits_and_bad_arguments():
+    x, model = np.linspace(0, 1, 10_001), dl.Model(1)
+    draws = dl.sample_posterior(x, model, 2)
+    for call, message in [
+        (draws.similarity, "limit of 10,000"),
+        (lambda: draws.point_estimate("mode"), "loss"),
+        (lambda: dl.sample_posterior(x, model, 10**6), "limit"),
+        (lambda: dl.sample_posterior(x, model, 0), "n_draws"),
+        (lambda: dl.sample_posterior(x, model, 5, burn_in=-1), "burn_in"),
+        (lambda: dl.exact_posterior(x[:17], model), "limit of 16"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
