@@ -1,0 +1,118 @@
+# %% [markdown]
+# # 1. Start here
+#
+# A Dirichlet process mixture promises to cluster data without being told how many clusters there are. Ask it for the single most probable clustering, the **MAP partition** (maximum a posteriori), and it returns one, cluster count included. What decided that count? And when the answer is partly right, which part?
+#
+# This book works through two sources. Rajkowski (2019) shows what the MAP partition of the Gaussian model looks like, and that in large samples it is ruled by one number that *you* supply: the variance σ² within a cluster. Warrens and van der Hoef (2017) show how to judge a clustering one cluster at a time. This page gives you both in five minutes. To run it, choose *Run ▸ Run All Cells*.
+
+# %%
+import pandas as pd
+from sklearn.datasets import load_iris
+
+import dpmmlit as dl
+from dpmmlit import geometry, plots, widgets
+
+iris = load_iris(as_frame=True)
+petals = iris.data[["petal length (cm)", "petal width (cm)"]]
+species = iris.target_names[iris.target]
+
+
+# %% [markdown]
+# These are the petals of 150 irises, fifty from each of three species (Fisher 1936). The model is not shown the species. It is told that cluster centres are scattered about as widely as the data, and that flowers scatter round their centre with variance σ² in each direction. We try σ² = 0.2 cm².
+#
+# The first call after installing also compiles the solver, which takes some seconds.
+
+# %%
+def cluster(variance):
+    model = dl.Model(variance, mean=petals.mean(), between=petals.var())
+    return dl.map_partition(petals, model)
+
+
+fit = cluster(0.2)
+fig, (left, right) = plots.figure(2, size=(4.8, 2.5))
+plots.clusters(petals, species, legend=True, ax=left, title="The species")
+plots.clusters(petals, fit.labels, legend=True, ax=right, title="The MAP partition at σ² = 0.2")
+fig
+
+# %% [markdown]
+# Three clusters, and nobody asked for three. The shaded shapes are convex hulls. Those of two species overlap, but those of the clusters do not, and [chapter 3](03-convexity.ipynb) proves that they never can. So no value of σ² will recover the species exactly.
+
+# %%
+assert fit.n_clusters == 3
+assert geometry.almost_disjoint(petals, fit.labels)
+assert not geometry.almost_disjoint(petals, species)
+
+# %% [markdown]
+# ## Which species were found?
+#
+# Take two flowers of one species. Did they land in the same cluster? The share of such pairs that did is that species' index **w**. Rescaled so that chance scores 0 and perfection 1, it is **Aw**.
+
+# %% tags=["nbval-ignore-output"]
+result = dl.compare(species, fit.labels)
+result.reference.round(2)
+
+# %% [markdown]
+# Now turn the question round. Take two flowers from one *cluster*: are they of one species? That share is the cluster's **v**, and adjusted for chance, **Av**. The weights in both tables say how much each row counts in an overall index.
+
+# %% tags=["nbval-ignore-output"]
+result.trial.round(2)
+
+# %% [markdown]
+# Setosa is recovered perfectly: it is kept whole, and its cluster holds nothing else. Versicolor is kept whole too, but a few virginicas have joined it: their loss lowers virginica's Aw, and their arrival lowers that cluster's Av. One overall score would have averaged these stories into one.
+
+# %%
+assert result.reference.Aw["setosa"] == 1 and result.trial.Av[0] == 1
+assert result.reference.Aw["versicolor"] == 1 and result.reference.Aw["virginica"] < 0.9
+
+
+# %% [markdown]
+# ## Move σ²
+#
+# The three clusters were less of a discovery than they looked. Drag the slider. (On GitHub it is a still picture; [the manual](manual/reference.md#opening-the-book) says how to run the book.)
+
+# %%
+def draw(variance):
+    labels = cluster(variance).labels
+    result = dl.compare(species, labels)
+    fig, (points, kept, pure) = plots.figure(3, size=(3.3, 3), width_ratios=[2.4, 1, 1])
+    plots.clusters(petals, labels, legend=True, ax=points, title=f"σ² = {variance:g}")
+    plots.indices(result, "reference", ax=kept, title="Kept together?", ylabel="")
+    plots.indices(result, "trial", ax=pure, title="One species?", ylabel="cluster (points)")
+    return fig
+
+
+variances = [0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2, 3]
+widgets.Slider(draw, variances, start=0.1)
+
+# %% [markdown]
+# A small σ² cuts the species into pieces: Aw falls, while most pieces stay pure. A large σ² merges species: Aw stays high, and Av falls. Here is the whole range at once.
+
+# %%
+counts = pd.Series({v: cluster(v).n_clusters for v in variances}, name="clusters in the MAP")
+assert counts[3] == 1 and counts[0.01] > 10
+plots.curves(counts, style="o-", xscale="log", xlabel="σ² (cm²)").figure
+
+# %% [markdown]
+# The same flowers give one cluster or more than ten. The model did not remove the choice of a number of clusters; it exchanged it for the choice of a *scale*. That can be a good exchange, because you may know the scale of your measurements when you do not know the number of groups. The rest of the book makes this precise.
+#
+# ## Contents
+#
+# | Chapter | Its question |
+# |---|---|
+# | [2. The model](02-the-model.ipynb) | What exactly does the MAP maximise? |
+# | [3. Convexity](03-convexity.ipynb) | Why can clusters never interlock, and why does that solve the line? |
+# | [4. Validity indices](04-validity-indices.ipynb) | Which clusters were recovered? |
+#
+# ## How to read the claims
+#
+# **Proved** means that the proof is on the page, or, where it says so, in the cited source. A **sketch** gives the idea of a proof. **Computed** means that the cell beside it did the calculation, and an `assert` there fails if the claim does. A **conjecture** is what the computations suggest and we cannot prove.
+#
+# On the line, and for up to 16 points, our MAP is exact. Otherwise, as on this page, it is the best partition that a search found, and `fit.exact` is `False`. Numbers such as eq. (5) and Proposition 1 are the paper's; equations of our own are numbered by chapter, as in (2.1).
+#
+# ## Sources
+#
+# - Ł. Rajkowski (2019). Analysis of the maximal a posteriori partition in the Gaussian Dirichlet process mixture model. *Bayesian Analysis*. We call it "the paper", and speak only of its main text, not of its supplement.
+# - M. J. Warrens and H. van der Hoef (2017). External validity indices for individual clusters. Talk to the Dutch-Flemish Classification Society, Leiden, 19 May 2017. We call it "the slides".
+# - R. A. Fisher (1936). The use of multiple measurements in taxonomic problems. *Annals of Eugenics* 7. The irises, measured by Edgar Anderson, come with scikit-learn.
+#
+# Next: [2. The model](02-the-model.ipynb)
