@@ -90,8 +90,9 @@ def best_cuts(law: LineLaw, variance: float, most: int | None) -> np.ndarray:
     starts = np.array(_best_runs(masses, means / sigma, most)[1], int)
     value, cuts = _newton(law, knots[starts - 1], variance)
     # Whole bins can favour a count of cells that is slightly off, so try its neighbours.
+    # Where most cells lie far out in a tail, that is slow and gains nothing.
     places = np.arange(len(knots))
-    for change in (1, -1) if len(cuts) < MAX_CELLS else ():
+    for change in (1, -1) if np.median(law.cells(cuts)[0]) > 1e-6 else ():
         while 0 < len(cuts) + change < (most or np.inf):
             edges = np.concatenate([[0], np.interp(cuts, knots, places), places[-1:]])
             spread = np.linspace(0, len(edges) - 1, len(edges) + change)[1:-1]

@@ -16,7 +16,7 @@ from ._explore import SETTLING_SWEEPS, explore, seed
 from ._microclusters import summarise
 from ._score import Terms
 
-WORK_PER_POINT = 2.0e6  # at effort 1 in the plane; a unit is roughly one arithmetic operation
+WORK_PER_POINT = 1.3e6  # at effort 1 in the plane; a unit is roughly one arithmetic operation
 COARSEST = 2_000  # micro-clusters
 REFINEMENT = 8  # each summary has this many times as many as the one before
 HEAT = 3e-4  # nats a point

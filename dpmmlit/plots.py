@@ -23,7 +23,7 @@ from ._style import COLOURS, INK, MARKERS, cluster_colours, figure
 from ._validity import Comparison
 from .geometry import hulls
 
-__all__ = ["cells", "clusters", "curves", "figure", "indices", "path", "spread"]
+__all__ = ["COLOURS", "cells", "clusters", "curves", "figure", "indices", "path", "spread"]
 
 
 def _axes(ax: Axes | None) -> Axes:

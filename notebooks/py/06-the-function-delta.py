@@ -1,0 +1,222 @@
+# %% [markdown]
+# # 6. The function Δ
+#
+# Eq. (5) has factorials, determinants and four parameters. As the sample grows, nearly all of that melts away, and what remains is one short function of how *space* is divided. This chapter finds that function, measures how fast it takes over, and recognises it as an old acquaintance from data compression. With it you can predict a MAP before seeing any data.
+
+# %%
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.integrate import quad
+
+import dpmmlit as dl
+from dpmmlit import plots, widgets
+
+rng = np.random.default_rng(0)
+
+# %% [markdown]
+# ## Induced partitions
+#
+# From now on the points $X_1, X_2, \dots$ are independent draws from a law $P$, which need not be a mixture of anything. Cut space in advance into a family $\mathcal A$ of *cells*, which have positive mass, overlap only in sets of mass zero, and together have mass 1. The paper calls this a *$P$-partition*. It **induces** a partition of any sample: two points are together when they fall in the same cell.
+#
+# On the line, `np.digitize` does the inducing. Our running example is the uniform law on $[-1, 1]$ with σ² = 0.1, cut at 0.
+
+# %%
+P, cuts, model = stats.uniform(-1, 2), [0], dl.Model(0.1)
+x = P.rvs(1_000_000, random_state=rng)
+labels = np.digitize(x, cuts)
+
+
+# %% [markdown]
+# ## Eq. (6) and Lemma 7
+#
+# Write $p_k$ for the mass of cell $k$, and $\theta_k$ for the mean of $X$ given that it falls there. With $R = \Sigma^{-1/2}$ as before, define
+#
+# $$\Delta(\mathcal A) = \frac12 \sum_k p_k \|R\theta_k\|^2 + \sum_k p_k \ln p_k. \tag{6}$$
+#
+# > **Lemma 7.** For a finite $P$-partition $\mathcal A$, the score $Q_n$ of the partition that it induces on the first $n$ points satisfies, almost surely,
+# > $$\frac1n \ln Q_n - \ln\frac ne \;\longrightarrow\; \Delta(\mathcal A).$$
+#
+# (We take it that $E\|X\| < \infty$, so that the $\theta_k$ exist.) Here are the definition and the lemma side by side.
+
+# %%
+def Delta(P, cuts, variance):
+    edges = [P.support()[0], *cuts, P.support()[1]]
+    p = np.diff(P.cdf(edges))
+    moments = [quad(lambda x: x * P.pdf(x), *edges[k : k + 2])[0] for k in range(len(p))]
+    return np.sum(p * (moments / p) ** 2 / (2 * variance) + p * np.log(p))
+
+
+assert np.isclose(Delta(P, [-0.7, 0.2], 0.1), dl.delta(P, [-0.7, 0.2], 0.1))
+limit = dl.delta(P, cuts, 0.1)
+
+
+# %%
+def per_point(x, labels, model):
+    return dl.log_score(x, labels, model) / len(x) - np.log(len(x) / np.e)
+
+
+for n in (10, 100, 10_000, 1_000_000):
+    print(f"n = {n:>9,}: {per_point(x[:n], labels[:n], model):.4f}")
+print(f"Δ            : {limit:.4f}")
+
+
+# %% [markdown]
+# **Proof, with the rate.** Let $\hat p_k$ and $\hat\theta_k$ be the share and the mean of the sample in cell $k$, so that the cluster has $m = n\hat p_k$ points. Expand the three parts of its score [(2.2)](02-the-model.ipynb) for large $m$, up to terms of order $1/m$:
+#
+# | Part | Expansion |
+# |---|---|
+# | $\ln\Gamma(m)$ | $m \ln m - m - \frac12 \ln m + \frac12 \ln 2\pi$ |
+# | the determinant | $-\frac d2 \ln m - \frac12 \ln(\det T/\det\Sigma)$ |
+# | the quadratic term | $\frac m2 \Vert R\hat\theta_k\Vert^2 - \frac12 \hat\theta_k^\top T^{-1} \hat\theta_k$ |
+#
+# Add over the $K$ cells and divide by $n$. Since $\sum_k m(\ln m - 1) = n\ln(n/e) + n\sum_k \hat p_k \ln \hat p_k$,
+#
+# $$\frac1n \ln Q_n - \ln\frac ne \;=\; \Delta_n(\mathcal A) \;-\; \frac{K(d + 1)\ln n}{2n} \;+\; \frac cn \;+\; O(n^{-2}), \tag{6.1}$$
+#
+# where $\Delta_n$ is (6) with the sample's $\hat p_k$ and $\hat\theta_k$, and
+#
+# $$c = \sum_k \Big[\ln\alpha + \frac12 \ln\frac{2\pi\det\Sigma}{\det T} - \frac{d + 1}2 \ln\hat p_k - \frac12 \hat\theta_k^\top T^{-1}\hat\theta_k\Big].$$
+#
+# By the law of large numbers $\Delta_n \to \Delta$. ∎
+#
+# Notice where $\alpha$ and $T$ went: into $c/n$. **Computed:** after the terms of (6.1), what is left shrinks like $1/n^2$. Given a sample and its labels, `dl.delta` returns $\Delta_n$.
+
+# %%
+def remainder(x):
+    n, labels = len(x), np.digitize(x, cuts)
+    p = np.bincount(labels) / n
+    theta = np.bincount(labels, x) / (n * p)
+    c = np.sum(np.log(2 * np.pi * 0.1) / 2 - np.log(p) - theta**2 / 2)
+    return per_point(x, labels, model) - (dl.delta(x, labels, 0.1) - 2 * np.log(n) / n + c / n)
+
+
+for n in (100, 1000, 10_000):
+    assert 0.15 < n**2 * remainder(x[:n]) < 0.22
+
+# %% [markdown]
+# The slowest part is none of these. It is the sampling noise in $\Delta_n$ itself, which by the central limit theorem is of order $n^{-1/2}$. To first order $\Delta_n$ is the sample mean of $\theta_k X/\sigma^2 - \theta_k^2/2\sigma^2 + \ln p_k$, which here is $5|X|$ plus a constant.
+
+# %%
+errors = {}
+for n in (30, 100, 300, 1000, 3000, 10_000):
+    batch = x[: 100 * n].reshape(100, n)
+    noise = np.std([dl.delta(row, row > 0, 0.1) for row in batch])
+    assert np.isclose(noise, np.std(5 * abs(x)) / np.sqrt(n), rtol=0.25)
+    errors[n] = noise, 2 * np.log(n) / n, np.median([abs(remainder(row)) for row in batch])
+parts = ["noise in $Δ_n$ (s.d. of 100 samples)", "the term in $(\\ln n)/n$", "remainder of (6.1)"]
+errors = pd.DataFrame(errors, index=parts).T.rename_axis("n")
+plots.curves(errors, style="o-", xscale="log", yscale="log", ylabel="nats a point").figure
+
+# %% [markdown]
+# ## Corollary 8
+#
+# > If $\Delta(\mathcal A) > \Delta(\mathcal B)$, then almost surely the partition induced by $\mathcal A$ outscores that induced by $\mathcal B$ for all large $n$.
+#
+# To **prove** it, subtract one case of Lemma 7 from the other. The lead in $\ln Q$ grows like $n$ times the difference. But the noise grows like $\sqrt n$, so when the difference is small, "large" can be very large. At σ² = 0.175 the halves beat one cell, narrowly.
+
+# %%
+close, sizes = dl.Model(0.175), np.geomspace(30, 30_000, 25).astype(int)
+lead = dl.delta(P, [0], 0.175) - dl.delta(P, [], 0.175)
+
+
+def lead_of_halves(x):
+    return per_point(x, x > 0, close) - per_point(x, np.zeros(len(x)), close)
+
+
+leads = np.array([[lead_of_halves(row[:n]) for n in sizes] for row in x[:600_000].reshape(20, -1)])
+assert lead > 0 and np.any(leads[:, 10] < 0) and np.all(leads[:, -1] > 0)
+
+# %%
+fig, ax = plots.figure()
+ax.plot(sizes, leads.T, color="#0072B2", alpha=0.3)
+ax.axhline(0, color="black", linewidth=0.8)
+ax.axhline(lead, color="#D55E00", linestyle="--", label=f"difference in Δ: {lead:.3f}")
+ax.set(xscale="log", xlabel="n", ylabel="lead of the halves, nats a point", title="20 samples")
+ax.legend()
+fig
+
+
+# %% [markdown]
+# ## Variance against entropy: eq. (7)
+#
+# Let $Z$ be the mean $\theta_k$ of the cell that $X$ falls in, $V(Z)$ its covariance matrix, and $H(\mathcal A) = -\sum_k p_k \ln p_k$ the entropy of the partition. Since $EZ = EX$, splitting $E\|RZ\|^2$ into variance and squared mean **proves**
+#
+# $$\Delta(\mathcal A) = \frac12 \operatorname{tr}\big(R\, V(Z)\, R^\top\big) \;-\; H(\mathcal A) \;+\; \frac12 \|R\, EX\|^2. \tag{7}$$
+#
+# The paper prints the entropy of $Z$ here, which is the same thing only if the cells have different means ([corrections](15-corrections.ipynb)). The last term is the same for all partitions. So Δ pays for variance explained, at the rate $1/2\sigma^2$, and charges for entropy at the rate 1. The variance explained cannot pass that of $X$, while the entropy grows without limit, and σ² decides where the trade stops paying.
+
+# %%
+def draw(variance):
+    equal_cells = {K: np.linspace(-1, 1, K + 1)[1:-1] for K in range(1, 11)}
+    terms = pd.DataFrame({K: dl.delta_terms(P, c, variance)[:2] for K, c in equal_cells.items()})
+    terms = terms.set_axis(["variance term", "entropy"]).T.rename_axis("number of equal cells, K")
+    values = (terms["variance term"] - terms.entropy).rename("Δ")
+    fig, (left, right) = plots.figure(2, size=(4.6, 2.9))
+    plots.curves(terms, style="o-", ax=left, ylabel="nats", title=f"σ² = {variance:g}")
+    plots.curves(
+        values, style="o-", ax=right, title=f"The difference peaks at K = {values.idxmax()}"
+    )
+    return fig
+
+
+widgets.Slider(draw, [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5], start=0.05)
+
+# %% [markdown]
+# ## Δ is a quantiser's objective
+#
+# Variance explained is total variance less the variance left inside the cells. So, equally,
+#
+# $$\Delta(\mathcal A) = \frac12 E\|RX\|^2 - \Big[\frac12 E\|R(X - Z)\|^2 + H(\mathcal A)\Big]. \tag{6.2}$$
+#
+# An engineer who rounds $X$ to $Z$ and transmits the cell's name calls the bracket *distortion plus rate*. Minimising it is **entropy-constrained quantisation** (Chou, Lookabaugh and Gray 1989). Drop the entropy and fix the number of cells, and it is k-means. Two things follow.
+#
+# **The shape of the best cells.** Hold the $\theta_k$ and $p_k$ fixed. The bracket is smallest when each $x$ goes to the cell with the largest
+#
+# $$\ln p_k - \tfrac12 \|R(x - \theta_k)\|^2. \tag{6.3}$$
+#
+# Hold the cells fixed, and the best $\theta_k$ and $p_k$ are their own means and masses. Alternating the two steps is Lloyd's iteration, and it never lowers Δ. The boundaries that (6.3) draws are flat, so the cells of a maximiser are convex, like the clusters of a MAP.
+#
+# **A ceiling.** Let $P$ have density $f$, let $\varphi$ be that of $N(0, \Sigma)$, and let $q(x) = \sum_k p_k\, \varphi(x - \theta_k)$. Keeping only the term of $X$'s own cell shows that $E \ln (q/\varphi) \ge \Delta$. And $E \ln q \le E \ln f$ for any density $q$. That **proves**
+#
+# $$\Delta(\mathcal A) \le \mathrm{KL}\big(P \,\|\, N(0, \Sigma)\big). \tag{6.4}$$
+#
+# In particular, if $P$ really is $N(0, \Sigma)$, no partition beats the single cell, which has $\Delta = 0$. `maximize_delta` finds the best partition of a law, so we can see how near the ceiling it comes.
+
+# %%
+laws = {"uniform": P, "normal": stats.norm(0, P.std()), "Laplace": stats.laplace(0, 6**-0.5)}
+gaps = pd.DataFrame(index=pd.Index(np.geomspace(0.002, 1 / 3, 18), name="σ²"))
+for name, law in laws.items():
+    ceiling = law.var() / (2 * gaps.index) + np.log(2 * np.pi * gaps.index) / 2 - law.entropy()
+    gaps[name] = ceiling - [dl.maximize_delta(law, variance).delta for variance in gaps.index]
+assert (gaps > -1e-9).all(axis=None) and abs(gaps.normal.iloc[-1]) < 1e-9
+assert np.allclose(gaps.iloc[0], np.log(2 * np.pi * np.e / 12) / 2, atol=0.005)
+plots.curves(gaps, style="o-", xscale="log", ylabel="ceiling less the best Δ").figure
+
+# %% [markdown]
+# All three laws have variance ⅓. As σ² falls, all three gaps approach $\frac12\ln(2\pi e/12) \approx 0.176$ (**computed**). It is the price of describing a flat little cell by a bell curve.
+#
+# The first term of (6.2) also shows what happens with an infinite variance: a fine grid keeps the bracket finite, so Δ has no finite maximum to find.
+
+# %%
+try:
+    dl.maximize_delta(stats.t(2), 0.1)
+except ValueError as refusal:
+    print(refusal)
+
+# %% [markdown]
+# ## What to take away
+#
+# - For large $n$, $\ln Q \approx n\ln(n/e) + n\Delta$. Only $P$ and $\Sigma$ enter Δ.
+# - Δ is variance explained, in units of $2\sigma^2$, less entropy. It describes a good *code* for the data, and a good code cuts up even a featureless law.
+# - So far Δ only ranks partitions fixed in advance. That the MAP itself finds the best of them is the paper's main theorem, and [chapter 9](09-convergence.ipynb) is about it. First come two examples.
+#
+# **Exercise.** A cell is cut into two parts of equal mass, whose means lie $g$ apart. When does Δ rise?
+#
+# <details><summary>Solution</summary>
+#
+# For each unit of the cell's mass, the variance explained rises by $(g/2)^2$ and the entropy by $\ln 2$. So Δ rises exactly when $g^2 > 8\sigma^2 \ln 2$, that is, when the means are more than about $2.35\,\sigma$ apart. Whether there is a gap between the parts does not matter.
+#
+# </details>
+#
+# Previous: [5. Cluster sizes](05-cluster-sizes.ipynb) · Next: [7. The interval](07-the-interval.ipynb)
