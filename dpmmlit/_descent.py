@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ._clusters import alone, distance, pull, rebuild, shift
-from ._compiled import STOP, kernel
+from ._clusters import alone, pull, rebuild, shift
+from ._compiled import STOP, kernel, summing_kernel
 from ._score import Terms
 
 REACH = 0.7  # a point is on a border if a rival cluster comes within this many nats
 BORDER_SWEEPS = 40  # sweeps of the borders alone between two full sweeps
+HOT_BORDER_SWEEPS = 3
 UNTIL_DONE = 100_000  # full sweeps; reached only if rounding makes the moves cycle
 
 
@@ -19,6 +20,18 @@ def _screen(m: int, size: np.ndarray, least_rho: float) -> tuple[float, float]:
     return size[m + 1] - size[m], (m + least_rho) / (m + 1 + least_rho) / 2
 
 
+@summing_kernel
+def _distances(y: np.ndarray, i: int, columns: np.ndarray, count: int, squares: np.ndarray) -> None:
+    """Squared distances from y[i] to the first `count` columns, many columns to an instruction."""
+    d = y.shape[1]
+    for c in range(count):
+        squares[c] = (y[i, 0] - columns[0, c]) ** 2 * (d % 2)
+    for k in range(d % 2, d, 2):
+        a, b = y[i, k], y[i, k + 1]
+        for c in range(count):
+            squares[c] += (a - columns[k, c]) ** 2 + (b - columns[k + 1, c]) ** 2
+
+
 @kernel
 def descend(
     y: np.ndarray,
@@ -28,12 +41,15 @@ def descend(
     centres: np.ndarray,
     terms: Terms,
     full_sweeps: int,
+    heat: float,
+    rng: np.random.Generator,
     watch: np.ndarray,
 ) -> tuple[int, float, float]:
     """Improve `labels` in place; return the number of clusters, the gain and the work done.
 
     It ends on a full sweep that moves nothing, or after `full_sweeps` of them. `sizes` and
-    `centres` need a row for each point, and are left describing the result.
+    `centres` need a row for each point, and are left describing the result. With `heat`, a move
+    that loses about that many nats may be made too, less and less so with each full sweep.
     """
     n, d = y.shape
     size, opening, rho, prior = terms
@@ -43,17 +59,21 @@ def descend(
     lead, stiffness = np.empty(len(sizes)), np.empty(len(sizes))
     border, rivals = np.empty(n, np.int64), np.empty(n, np.int64)
     gain = work = 0.0
-    moved, count = True, 0
+    moved, count, cooling = True, 0, 0.8 * heat / max(full_sweeps, 1)
+    columns, squares = np.empty((d, len(sizes))), np.empty(len(sizes))
     while moved:
         count = live = rebuild(y, weights, labels, sizes, centres, terms)
         if full_sweeps == 0:
             break
         full_sweeps -= 1
+        heat -= cooling
         for c in range(count):
             lead[c], stiffness[c] = _screen(sizes[c], size, least_rho)
+            for k in range(d):
+                columns[k, c] = centres[c, k]
         work += n * (count + 12) * (d + 6)
         n_border = 0
-        for sweep in range(1 + BORDER_SWEEPS):
+        for sweep in range(1 + (HOT_BORDER_SWEEPS if heat else BORDER_SWEEPS)):
             moves = 0
             work += n_border * 6 * (d + 6)
             for place in range(n_border if sweep else n):
@@ -67,7 +87,7 @@ def descend(
                 else:
                     stay = size[m] - size[m - w] + pull(y, i, -w, centres, own, m, rho)
 
-                best, rival = stay - REACH * w, -1
+                best, rival = stay - (REACH + 2 * heat) * w, -1
                 if sweep:
                     c = rivals[place]
                     other = sizes[c]
@@ -75,9 +95,9 @@ def descend(
                         best = size[other + w] - size[other] - pull(y, i, w, centres, c, other, rho)
                         rival = c
                 else:
+                    _distances(y, i, columns, count, squares)
                     for c in range(count):
-                        hope = w * (lead[c] - stiffness[c] * distance(y, i, centres, c))
-                        if hope > best and c != own:
+                        if w * (lead[c] - stiffness[c] * squares[c]) > best and c != own:
                             other = sizes[c]
                             value = size[other + w] - size[other]
                             value -= pull(y, i, w, centres, c, other, rho)
@@ -92,7 +112,8 @@ def descend(
                             n_border -= rival >= 0
                             best, rival = value, count
 
-                if best <= stay + 1e-10 + 1e-13 * abs(stay):
+                allowance = heat * w * rng.standard_exponential() if heat else 0.0
+                if rival < 0 or best + allowance <= stay + 1e-10 + 1e-13 * abs(stay):
                     continue
                 if rival == count:
                     count += 1
@@ -104,6 +125,8 @@ def descend(
                 for c, change in ((own, -w), (rival, w)):
                     shift(y, i, change, sizes, centres, c, prior, rho)
                     lead[c], stiffness[c] = _screen(sizes[c], size, least_rho)
+                    for k in range(d):
+                        columns[k, c] = centres[c, k]
                 gain += best - stay
                 moves += 1
             if sweep == 0:

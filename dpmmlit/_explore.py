@@ -62,7 +62,7 @@ def _reassign(
 
 
 @kernel
-def _split(
+def split(
     y: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
@@ -117,7 +117,7 @@ def _shake(
         return
     jitter = kind < 0.4
     drop = count > 1 and 0.3 < kind < 0.8
-    split = kind > 0.55 or not (jitter or drop)
+    cut = kind > 0.55 or not (jitter or drop)
     if jitter:
         strength = 4 * rng.random()
         for c in range(count):
@@ -126,8 +126,8 @@ def _shake(
     fresh = int(count * rng.random()) if drop else count
     if jitter or drop:
         _reassign(y, labels, sizes, centres, count, fresh)
-    if split and fresh < room:
-        _split(y, weights, labels, centres, fresh, rng)
+    if cut and fresh < room:
+        split(y, weights, labels, centres, fresh, rng)
 
 
 @kernel
@@ -200,7 +200,7 @@ def explore(
         while room < min(m, members + 2) and part_terms.opening[room] > -np.inf:
             room += 1
         _shake(*part, members, room, rng)
-        found, _, spent = descend(*part, part_terms, SETTLING_SWEEPS, watch)
+        found, _, spent = descend(*part, part_terms, SETTLING_SWEEPS, 0.0, rng, watch)
         work += spent + (m * (members + 12) + count) * (d + 6) + 8 * (n + count * members) + 1e4
         gain = -before
         for c, score in enumerate(cluster_scores(*part, found, part_terms)):
@@ -221,7 +221,8 @@ def explore(
             labels[points[j]] = part_labels[j]
         # The group's border with the rest is settled whenever a fifth of the work will do it.
         sweeps = SETTLING_SWEEPS if work >= next_descent else 0
-        count, settled, spent = descend(y, weights, labels, sizes, centres, terms, sweeps, watch)
+        whole = y, weights, labels, sizes, centres
+        count, settled, spent = descend(*whole, terms, sweeps, 0.0, rng, watch)
         work += spent + 4 * n * (d + 6)
         if sweeps:
             next_descent = work + 4 * spent

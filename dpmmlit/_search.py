@@ -1,6 +1,7 @@
 """The search for a good partition where no exact method reaches.
 
-Fresh starts find the scale, `explore` improves the best of them, and single moves finish.
+Fresh starts find the scale. Then annealing, which moves borders, alternates with `explore`,
+which moves whole clusters. Single moves finish.
 A large sample is searched first on coarse summaries of itself, then on finer ones.
 """
 
@@ -12,13 +13,18 @@ import numpy as np
 from ._clusters import cluster_scores
 from ._compiled import DONE, STOP
 from ._descent import UNTIL_DONE, descend
-from ._explore import SETTLING_SWEEPS, explore, seed
+from ._explore import SETTLING_SWEEPS, explore, seed, split
 from ._microclusters import summarise
 from ._score import Terms
 
-WORK_PER_POINT = 1.3e6  # at effort 1 in the plane; a unit is roughly one arithmetic operation
+WORK = 3.6e9  # at effort 1, for 2,000 points in the plane; a unit is roughly one arithmetic operation
 COARSEST = 2_000  # micro-clusters
 REFINEMENT = 8  # each summary has this many times as many as the one before
+GROW=0.5
+ANNEAL=0.5
+ROUNDS=12
+HOTTEST=3.0
+COOL=0.3
 HEAT = 3e-4  # nats a point
 
 
@@ -40,24 +46,25 @@ class _Level(NamedTuple):
     y: np.ndarray
     weights: np.ndarray
     terms: Terms
+    rng: np.random.Generator
     watch: np.ndarray
 
-    def settle(self, labels: np.ndarray, sweeps: int) -> _Partition:
+    def settle(self, labels: np.ndarray, sweeps: int, heat: float = 0.0) -> _Partition:
         rows = len(self.y) + 1
         sizes, centres = np.empty(rows, np.int64), np.empty((rows, self.y.shape[1]))
         state = self.y, self.weights, labels, sizes, centres
-        count, _, work = descend(*state, self.terms, sweeps, self.watch)
+        count, _, work = descend(*state, self.terms, sweeps, heat, self.rng, self.watch)
         scores = cluster_scores(*state, count, self.terms) + self.terms.opening[:count]
         return _Partition(labels, sizes[:count].copy(), centres[:count].copy(), scores, work)
 
-    def best_start(self, budget: float, rng: np.random.Generator) -> _Partition:
+    def best_start(self, budget: float) -> _Partition:
         """The best of starts with 1, 2, 4, ... clusters, then of more starts near its count."""
         n = len(self.y)
         room = min(n, int(np.isfinite(self.terms.opening).sum()))
 
         def start(count: float) -> _Partition:
             labels = np.zeros(n, np.int64)
-            seed(self.y, self.weights, labels, min(room, math.ceil(count)), rng)
+            seed(self.y, self.weights, labels, min(room, math.ceil(count)), self.rng)
             return self.settle(labels, SETTLING_SWEEPS)
 
         best, count = start(1), 1
@@ -68,10 +75,36 @@ class _Level(NamedTuple):
             if not doubling and work >= budget:
                 break
             count *= 2 if doubling else 1
-            other = start(count if doubling else len(best.sizes) * 2 ** rng.uniform(-0.3, 0.9))
+            other = start(count if doubling else len(best.sizes) * 2 ** self.rng.uniform(-0.3, 0.9))
             work += other.work + 4e5  # a call from Python has a price of its own
             best = other if other.beats(best) else best
         return best
+
+    def improve(self, best: _Partition, budget: float, heat: float, share: float) -> _Partition:
+        """Rounds of annealing and exploring, each from the best so far."""
+        n, d = self.y.shape
+        # In the plane few points lie near a border; in many dimensions most do.
+        annealing = ANNEAL * (1 - 2 / max(d, 2))
+        rounds = 1 + int(ROUNDS * annealing)
+        for done in range(rounds):
+            labels, spent = best.labels.copy(), 0.0
+            sweeps = int(annealing * budget / rounds / (n * (len(best.sizes) + 20) * (d + 6)))
+            if sweeps >= SETTLING_SWEEPS:
+                self._add_clusters(labels, len(best.sizes) * GROW * self.rng.random() ** 2)
+                spent = self.settle(labels, sweeps, HOTTEST * COOL ** (done / rounds)).work
+                spent += self.settle(labels, SETTLING_SWEEPS).work
+            work = max(0.0, budget / rounds - spent), heat / rounds
+            explore(self.y, self.weights, labels, self.terms, *work, self.rng, self.watch, share / rounds)
+            other = self.settle(labels, 0)
+            best = other if other.beats(best) else best
+        return best
+
+    def _add_clusters(self, labels: np.ndarray, count: float) -> None:
+        """Annealing prunes clusters and seldom opens one, so give it some to choose from."""
+        for _ in range(round(count)):
+            centres = self.settle(labels, 0).centres
+            if self.terms.opening[len(centres)] > -np.inf and not self.watch[STOP]:
+                split(self.y, self.weights, labels, centres, len(centres), self.rng)
 
     def polish(self, labels: np.ndarray) -> _Partition:
         """A partition that no single move improves, and that is convex."""
@@ -112,17 +145,17 @@ def search(
     counts = [COARSEST * REFINEMENT**k for k in range(8) if 2 * COARSEST * REFINEMENT**k < n]
     order, levels = summarise(y, counts, watch)
     levels.append(np.arange(n))
-    budget = effort * WORK_PER_POINT * min(n, 1.5 * COARSEST) * math.sqrt((d + 6) / 8) / len(levels)
+    budget = effort * WORK * math.sqrt(min(n / COARSEST, d)) * (d / 2) ** 0.75 / len(levels)
     labels = np.zeros(n, np.int64)
     for depth, starts in enumerate(levels):
         weights = np.diff(starts, append=n)
         points = y if len(starts) == n else np.add.reduceat(y, starts) / weights[:, None]
-        level = _Level(points, weights, terms, watch)
+        level = _Level(points, weights, terms, rng, watch)
         best = level.settle(labels[starts], SETTLING_SWEEPS if depth else 0)
         rivals = []
         # A summary with few micro-clusters to a cluster was too coarse to find the scale.
         if depth == 0 or len(levels[depth - 1]) < 4 * len(best.sizes) or d > 8:
-            rivals.append(level.best_start(budget / 5, rng))
+            rivals.append(level.best_start(budget / 5))
         if init is not None and starts is levels[-1]:
             rivals.append(level.settle(init[order], SETTLING_SWEEPS))
         for rival in rivals:
@@ -130,8 +163,7 @@ def search(
         share = 0.95 / len(levels)
         watch[DONE] = depth * share
         heat = HEAT * n / REFINEMENT**depth
-        explore(points, weights, best.labels, terms, 0.8 * budget, heat, rng, watch, share)
-        labels = np.repeat(best.labels, weights)
+        labels = np.repeat(level.improve(best, 0.8 * budget, heat, share).labels, weights)
     result = np.empty(n, np.int64)
     result[order] = level.polish(labels).labels
     return result

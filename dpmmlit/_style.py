@@ -35,7 +35,7 @@ def figure(
 ) -> tuple[Picture, Any]:
     """A figure and its axes, like `pyplot.subplots`. `size` is that of one panel, in inches."""
     width, height = size or (min(6.2, 9.6 / columns), 3.6 if columns < 3 else 3.0)
-    picture = Picture((width * columns, height * rows), dpi=90, layout="constrained")
+    picture = Picture((width * columns, height * rows), dpi=90, layout="compressed")
     axes = picture.subplots(rows, columns, **share)
     for ax in picture.axes:
         ax.set_prop_cycle(color=COLOURS)

@@ -18,12 +18,13 @@ from ._delta import Maximiser
 from ._disc import Disc
 from ._inputs import as_points, encode
 from ._path import Path
+from ._posterior import Draws
 from ._score import cluster_means
 from ._style import COLOURS, INK, MARKERS, cluster_colours, figure
 from ._validity import Comparison
 from .geometry import hulls
 
-__all__ = ["COLOURS", "cells", "clusters", "curves", "figure", "indices", "path", "spread"]
+__all__ = ["COLOURS", "cells", "clusters", "curves", "figure", "indices", "path", "posterior", "spread"]
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -203,4 +204,18 @@ def path(result: Path, *, axes: Any = None) -> Any:
     }
     for ax, (label, values) in zip(axes, panels.items(), strict=True):
         curves(values, style="o-", ax=ax, ylabel=label, xscale=scale)
+    return axes
+
+
+def posterior(draws: Draws, *, order: Any = None, axes: Any = None) -> Any:
+    """Two panels: the similarity matrix with its points in `order`, and the law of K."""
+    matrix, counts = axes = figure(2, size=(4, 3.2))[1] if axes is None else axes
+    order = np.argsort(draws.best().labels, kind="stable") if order is None else order
+    image = matrix.imshow(draws.similarity()[np.ix_(order, order)], "Blues", vmin=0, vmax=1)
+    matrix.figure.colorbar(image, cax=matrix.inset_axes([1.04, 0, 0.05, 1]))
+    _finish(matrix, {}, xlabel="point", ylabel="point", title="Share of draws together")
+    law = draws.n_clusters_distribution
+    counts.bar(law.index, law)
+    _whole_ticks(counts, law.index.to_numpy(), law.to_numpy())
+    _finish(counts, {}, xlabel="clusters in a draw", ylabel="share of draws")
     return axes

@@ -102,6 +102,35 @@ plots.curves(counts, style="o-", xscale="log", xlabel="σ² (cm²)").figure
 # | [2. The model](02-the-model.ipynb) | What exactly does the MAP maximise? |
 # | [3. Convexity](03-convexity.ipynb) | Why can clusters never interlock, and why does that solve the line? |
 # | [4. Validity indices](04-validity-indices.ipynb) | Which clusters were recovered? |
+# | [5. Cluster sizes](05-cluster-sizes.ipynb) | Does the MAP fill up with tiny clusters? |
+# | [6. The function Δ](06-the-function-delta.ipynb) | What is left of the score in a large sample? |
+# | [7. The interval](07-the-interval.ipynb) | How many clusters does it find where there are none? |
+# | [8. The disc](08-the-disc.ipynb) | Which shapes does it invent in the plane? |
+# | [9. Convergence](09-convergence.ipynb) | Why does it settle down, and how fast? |
+# | [10. Two normals](10-two-normals.ipynb) | Does it work when the model is right? |
+# | [11. Unbounded data](11-unbounded-data.ipynb) | What do long tails do to it? |
+# | [12. Three ellipses](12-three-ellipses.ipynb) | For which σ² does it find obvious clusters? |
+# | [13. The MAP and the posterior](13-the-map-and-the-posterior.ipynb) | How probable is the most probable partition? |
+# | [14. Your own data](14-your-own-data.ipynb) | What is in your table? |
+# | [15. Corrections](15-corrections.ipynb) | Where does the paper slip? |
+#
+# In a hurry? Read 4, 7 and 12, then go to 14. To look up a result of either source:
+#
+# | Result | Chapter |
+# |---|---|
+# | Eqs. (1) to (5), Remark 1 | [2](02-the-model.ipynb) |
+# | Proposition 1, Figure 1 | [3](03-convexity.ipynb) |
+# | Proposition 2, Corollary 2, Corollary 3, Corollary 4, Figure 2 | [5](05-cluster-sizes.ipynb) |
+# | Eqs. (6) and (7), Lemma 7, Corollary 8 | [6](06-the-function-delta.ipynb) |
+# | §3.1, Proposition 4 | [7](07-the-interval.ipynb) |
+# | §3.4, Figure 3 | [8](08-the-disc.ipynb) |
+# | Proposition 3, Lemma 9, Lemma 10, Theorem 11, Theorem 12, eq. (8), Remark 13, Theorem 14 | [9](09-convergence.ipynb) |
+# | §3.3 | [10](10-two-normals.ipynb) |
+# | §3.2, Theorem 5, Theorem 6 | [11](11-unbounded-data.ipynb) |
+# | §3.5, Figure 4 | [12](12-three-ellipses.ipynb) |
+# | The best draw (§1.1), the open question (§5) | [13](13-the-map-and-the-posterior.ipynb) |
+# | The finite mixture (§2.2) | [2](02-the-model.ipynb), [3](03-convexity.ipynb), [5](05-cluster-sizes.ipynb), [9](09-convergence.ipynb) |
+# | The slides: both examples, the overall and per-cluster indices, the weighted means, matching | [4](04-validity-indices.ipynb) |
 #
 # ## How to read the claims
 #

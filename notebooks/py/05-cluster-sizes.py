@@ -35,9 +35,9 @@ def figure_2(n, variance, ax=None):
     x = cloud[:n]
     fit = dl.map_partition(x, dl.Model(variance), effort=0.1)
     near = meets_ball(x, fit, r=0.8)
-    shown, title = np.isin(fit.labels, near), f"n = {n}: {len(near)} of {fit.n_clusters} clusters"
+    shown, title = np.isin(fit.labels, near), f"n = {n:,}: {len(near)} of {fit.n_clusters} clusters"
     ax = plots.clusters(x[shown], fit.labels[shown], ax=ax, title=title, xlim=(-4, 4), ylim=(-4, 4))
-    ax.plot(*x[~shown].T, ".", color="silver", markersize=2.5)
+    ax.plot(*x[~shown].T, ".", color="silver", markersize=2.5, zorder=0)
     turn = np.linspace(0, 2 * np.pi, 100)
     ax.plot(0.8 * np.cos(turn), 0.8 * np.sin(turn), color="red")
     return ax
@@ -92,7 +92,7 @@ for _ in range(200):
 # >
 # > **Corollary 4.** If $P$ has bounded support, then (a) and (b) hold for *all* the clusters, since one ball meets them all.
 #
-# Kolmogorov's strong law needs only $E\|X\|^2 < \infty$, so that is enough. To watch it, we follow several samples on the line, where the MAP is exact, with σ² = 0.1 and $r = 1$.
+# Kolmogorov's strong law needs only $E\|X\|^2 < \infty$, so that is enough. To watch it, we follow several samples on the line, where the MAP is exact, with σ² = 0.1 and $r = 0.8$.
 
 # %%
 def follow(sample, model, seeds=6, sizes=(100, 300, 1000, 3000, 10_000, 30_000, 100_000)):
@@ -100,7 +100,7 @@ def follow(sample, model, seeds=6, sizes=(100, 300, 1000, 3000, 10_000, 30_000, 
         x = sample(np.random.default_rng(seed), max(sizes))
         for n in sizes:
             fit = dl.map_partition(x[:n], model)
-            groups = {"all": fit.sizes, "meeting the ball": fit.sizes[meets_ball(x[:n], fit, r=1)]}
+            groups = {"all": fit.sizes, "meeting the ball": fit.sizes[meets_ball(x[:n], fit, r=0.8)]}
             for name, m in groups.items():
                 yield {"n": n, "clusters": name, "number": len(m), "smallest share": m.min() / n}
 

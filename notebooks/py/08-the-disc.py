@@ -135,7 +135,7 @@ bracket.round(3) + 0
 # %% tags=["nbval-ignore-output"]
 moved = best[0.05].upper_bound(resolution=2) - bracket.loc[0.05, "bound (8.2)"]
 assert abs(moved) < 0.002
-print(f"At σ² = 0.05, a grid twice as fine moves the bound by {moved:+.4f}.")
+print(f"At σ² = 0.05, a grid twice as fine moves the bound by {abs(moved):.0e}.")
 
 # %% [markdown]
 # The gap that remains need not close. The bound also covers "partitions" that mix the best cells in fractions, without asking whether they fit together. We **conjecture** that the shapes above are the true maximisers.

@@ -118,15 +118,17 @@ for seed in range(8):
 runs = pd.DataFrame(rows, columns=["n", "distance"])
 
 # %%
-slope, intercept = np.polyfit(np.log(runs.n), np.log(runs.distance), 1)
-assert -0.42 < slope < -0.25 and runs[runs.n == sizes[-1]].distance.max() < 0.02
+medians = runs.groupby("n").distance.median()
+assert medians.is_monotonic_decreasing and runs[runs.n == sizes[-1]].distance.max() < 0.01
 ax = plots.spread(runs, "n", "distance", xscale="log", yscale="log", ylabel=r"$\overline{d_P}$")
-ax.plot(sizes, np.exp(intercept) * np.power(sizes, slope), "k:", label=f"slope {slope:.2f}")
+for root, style in {2: "k:", 3: "k--"}.items():
+    guide = medians[10_000] * (medians.index / 10_000) ** (-1 / root)
+    ax.plot(sizes, guide, style, linewidth=1, label=f"$n^{{-1/{root}}}$")
 ax.legend()
 ax.figure
 
 # %% [markdown]
-# It converges, and slowly: a thousand times the data buys one more digit. We **conjecture** that the rate is $n^{-1/3}$. Moving a cut by $h$ lowers Δ by about $h^2$, while the points that change sides add noise of about $\sqrt{h/n}$, and the two balance at $h = n^{-1/3}$.
+# It converges, at a pace between the two guides, and eight samples cannot say more. We **conjecture** that the rate is in the end $n^{-1/3}$, slower than the usual $n^{-1/2}$. Moving a cut by $h$ lowers Δ by about $h^2$, while the points that change sides add noise of about $\sqrt{h/n}$, and the two balance at $h = n^{-1/3}$.
 #
 # The slider shows one sample's cuts closing in on the maximiser's.
 
@@ -232,7 +234,7 @@ for components in (4, 20):
 #
 # - With bounded support and a density, the MAP converges, and its limit is a maximiser of Δ.
 # - The limit depends on $P$ and $\Sigma$ alone. It is not an estimate of "the true clusters"; nothing in the theorem mentions any.
-# - Convergence is slow, so the boundaries of a MAP are much less certain than its means.
+# - Convergence is slow: on a few hundred points, the borders of a MAP are still largely accident.
 #
 # **Exercise.** `distance` accepts `measure=geometry.hausdorff`. For the uniform law, does the MAP converge in that distance too?
 #

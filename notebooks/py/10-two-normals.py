@@ -58,7 +58,7 @@ print(f"Δ of the half-lines: {half_lines(1.01):.6f}")
 # Here is Δ for one cut at $c$, and for two cuts at $\pm c$.
 
 # %%
-grid = pd.Index(np.linspace(0, 5, 41), name="$c$")
+grid = pd.Index(np.linspace(0.05, 5, 60), name="$c$")
 scan = pd.DataFrame(index=grid)
 scan["one cut, at $c$"] = [dl.delta(P, [c], 1) for c in grid]
 scan["two cuts, at $±c$"] = [dl.delta(P, [-c, c], 1) for c in grid]
@@ -139,7 +139,7 @@ widgets.Slider(
 )
 
 # %% [markdown]
-# The second keeps $a = 1.01$ and moves σ². A value a little *below* the truth finds the two components, as well as any cut can. It also starts to cut the tails.
+# The second keeps $a = 1.01$ and moves σ². A value a little *below* the truth finds the two components, as well as any cut can. Go lower, and they are cut up in turn.
 
 # %%
 widgets.Slider(
@@ -157,7 +157,7 @@ widgets.Slider(
 #
 # <details><summary>Solution</summary>
 #
-# Not quite. They tend to $\pm E|X|$, and `stats.foldnorm(2).mean()` is 2.017. Each half-line gives away its own component's inner tail and takes the other's outer one, and both push its mean outwards.
+# Not quite. They tend to $\pm E|X|$, and `stats.foldnorm(2).mean()` is 2.017. Each half-line loses the points of its own component that strayed across 0, and gains their mirror images, which pushes its mean outwards.
 #
 # </details>
 #

@@ -86,7 +86,7 @@ ax.figure
 
 
 # %% [markdown]
-# At σ² = 0.04, which the theorem covers, the count climbs steadily. It climbs at σ² = 1 as well. At σ² = 4 the first cut is due at 10, beyond which lie only 45 points in a million, and it has barely begun to pay for a new centre. The sketch never used the size of σ², so we **conjecture** that Theorem 6 holds for every σ².
+# At σ² = 0.04, which the theorem covers, the count climbs steadily, a little under its line, because the outermost cells hold too few points to pay for a centre. It climbs at σ² = 1 as well. At σ² = 4 the first cut is due at 10, beyond which lie only 45 points in a million, and it has barely begun to pay for a new centre. The sketch never used the size of σ², so we **conjecture** that Theorem 6 holds for every σ².
 
 # %%
 def draw(variance):

@@ -35,12 +35,13 @@ fig
 #
 # ## Why all sixteen are convex
 #
-# Some of the paper's panels are not, most of all at large σ². As its caption explains, they show the best partition that a sampler visited, and that need not be the MAP. We can reproduce the effect with 1,000 draws from the posterior, using the sampler of the next chapter.
+# Some of the paper's panels are not, most of all at large σ². As its caption explains, they come from sampling the posterior, which need not visit the MAP. We can reproduce the effect with 1,000 draws from the posterior, using the sampler of the next chapter.
 
 # %%
 visited = dl.sample_posterior(x[:200], dl.Model(0.5), 1000).best()
 searched = dl.map_partition(x[:200], dl.Model(0.5))
 assert searched.log_score > visited.log_score
+assert not geometry.almost_disjoint(x[:200], visited.labels)
 
 fig, axes = plots.figure(2, size=(3.8, 3.2), sharey=True)
 for ax, name, fit in zip(axes, ["Best draw", "Search"], [visited, searched], strict=True):
@@ -50,7 +51,7 @@ for ax, name, fit in zip(axes, ["Best draw", "Search"], [visited, searched], str
 fig
 
 # %% [markdown]
-# Our search does not prove that it has found the MAP either. But it stops only where no single point gains by moving, and such a partition is convex: by the convexity of (2.2), if a swap of two points gained, so would one of the two single moves.
+# Our search does not prove that it has found the MAP either. But it stops only where no single point gains by moving, and such a partition is convex. (**Sketch:** each cluster's score (2.2) is convex, so it lies above its tangent plane. If no move gains, each point is in the cluster whose tangent values it most, and those are linear functions of the point.)
 #
 # ## Grading the panels
 #
@@ -63,7 +64,7 @@ grades = pd.DataFrame(
         key: {"lowest w": r.reference.w.min(), "lowest v": r.trial.v.min(), "AR": r.overall.AR}
         for key, r in results.items()
     }
-).T.rename_axis(["σ²", "n"])
+).T.rename_axis(["σ²", "n"]).sort_index()
 
 # %% tags=["nbval-ignore-output"]
 grades.unstack().sort_index(ascending=False).round(2)
@@ -118,7 +119,7 @@ assert perfect[1.1 * split_below : 0.9 * merge_above].all()
 assert not perfect[: 0.9 * split_below].any() and not perfect[1.1 * merge_above :].any()
 
 # %%
-ax = plots.spread(runs, "σ²", "value", by="index", xscale="log")
+ax = plots.spread(runs, "σ²", "value", by="index", xscale="log", ylabel="Wallace index")
 ax.axvspan(split_below, merge_above, color="grey", alpha=0.15)
 ax.figure
 
