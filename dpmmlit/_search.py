@@ -17,15 +17,16 @@ from ._explore import SETTLING_SWEEPS, explore, seed, split
 from ._microclusters import summarise
 from ._score import Terms
 
-WORK = 3.6e9  # at effort 1, for 2,000 points in the plane; a unit is roughly one arithmetic operation
+WORK = (
+    3.6e9  # at effort 1, for 2,000 points in the plane; a unit is roughly one arithmetic operation
+)
 COARSEST = 2_000  # micro-clusters
 REFINEMENT = 8  # each summary has this many times as many as the one before
-GROW=0.5
-ANNEAL=0.5
-ROUNDS=12
-HOTTEST=3.0
-COOL=0.3
-HEAT = 3e-4  # nats a point
+DENSE = 10_000  # points
+SHAKE_HEAT = 3e-4  # nats a point that an early shake may lose
+FIRST_HEAT, LAST_HEAT = 3.0, 0.9  # nats that one move may lose, as each annealing begins
+MOST_ANNEALING = 0.5  # of the work
+ROUNDS = 12  # for each unit of that share
 
 
 class _Partition(NamedTuple):
@@ -84,17 +85,27 @@ class _Level(NamedTuple):
         """Rounds of annealing and exploring, each from the best so far."""
         n, d = self.y.shape
         # In the plane few points lie near a border; in many dimensions most do.
-        annealing = ANNEAL * (1 - 2 / max(d, 2))
+        annealing = MOST_ANNEALING * (1 - 2 / max(d, 2))
         rounds = 1 + int(ROUNDS * annealing)
         for done in range(rounds):
             labels, spent = best.labels.copy(), 0.0
             sweeps = int(annealing * budget / rounds / (n * (len(best.sizes) + 20) * (d + 6)))
             if sweeps >= SETTLING_SWEEPS:
-                self._add_clusters(labels, len(best.sizes) * GROW * self.rng.random() ** 2)
-                spent = self.settle(labels, sweeps, HOTTEST * COOL ** (done / rounds)).work
+                self._add_clusters(labels, len(best.sizes) * self.rng.random() ** 2 / 2)
+                start = FIRST_HEAT * (LAST_HEAT / FIRST_HEAT) ** (done / rounds)
+                spent = self.settle(labels, sweeps, start).work
                 spent += self.settle(labels, SETTLING_SWEEPS).work
             work = max(0.0, budget / rounds - spent), heat / rounds
-            explore(self.y, self.weights, labels, self.terms, *work, self.rng, self.watch, share / rounds)
+            explore(
+                self.y,
+                self.weights,
+                labels,
+                self.terms,
+                *work,
+                self.rng,
+                self.watch,
+                share / rounds,
+            )
             other = self.settle(labels, 0)
             best = other if other.beats(best) else best
         return best
@@ -132,6 +143,12 @@ class _Level(NamedTuple):
         return False
 
 
+def _work(n: int, d: int) -> float:
+    """More with n and d. Less again for a sample so dense that few local optima remain."""
+    relief = max(0.08, min(1.0, DENSE / n)) ** (1 / d)
+    return WORK * math.sqrt(min(n / COARSEST, d)) * (d / 2) ** 0.75 * relief
+
+
 def search(
     y: np.ndarray,
     terms: Terms,
@@ -145,7 +162,7 @@ def search(
     counts = [COARSEST * REFINEMENT**k for k in range(8) if 2 * COARSEST * REFINEMENT**k < n]
     order, levels = summarise(y, counts, watch)
     levels.append(np.arange(n))
-    budget = effort * WORK * math.sqrt(min(n / COARSEST, d)) * (d / 2) ** 0.75 / len(levels)
+    budget = effort * _work(n, d) / len(levels)
     labels = np.zeros(n, np.int64)
     for depth, starts in enumerate(levels):
         weights = np.diff(starts, append=n)
@@ -162,7 +179,7 @@ def search(
             best = rival if rival.beats(best) else best
         share = 0.95 / len(levels)
         watch[DONE] = depth * share
-        heat = HEAT * n / REFINEMENT**depth
+        heat = SHAKE_HEAT * n / REFINEMENT**depth
         labels = np.repeat(level.improve(best, 0.8 * budget, heat, share).labels, weights)
     result = np.empty(n, np.int64)
     result[order] = level.polish(labels).labels

@@ -24,7 +24,17 @@ from ._style import COLOURS, INK, MARKERS, cluster_colours, figure
 from ._validity import Comparison
 from .geometry import hulls
 
-__all__ = ["COLOURS", "cells", "clusters", "curves", "figure", "indices", "path", "posterior", "spread"]
+__all__ = [
+    "COLOURS",
+    "cells",
+    "clusters",
+    "curves",
+    "figure",
+    "indices",
+    "path",
+    "posterior",
+    "spread",
+]
 
 
 def _axes(ax: Axes | None) -> Axes:

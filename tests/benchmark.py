@@ -124,7 +124,9 @@ def disc():
         x = samples.disc(10**5, rng=seed)
         score, theirs = k_means_sweep(x, model, range(1, 41))
         fit, ours = timed(dl.map_partition, x, model)
-        print(f"sample {seed}: KMeans {theirs:.1f} s, ours {ours:.2f} s: {theirs / ours:.1f}x", end="")
+        print(
+            f"sample {seed}: KMeans {theirs:.1f} s, ours {ours:.2f} s: {theirs / ours:.1f}x", end=""
+        )
         print(f", {fit.log_score - score:.0f} nats ahead")
         efforts = [timed(dl.map_partition, x, model, effort=e) for e in (0.03, 0.2, 5)]
         found = [("map_partition", f.log_score, s) for f, s in [(fit, ours), *efforts]]
@@ -183,7 +185,7 @@ def slider():
     x, variances = samples.disc(2000), [0.2, 0.1, 0.05, 0.02, 0.01]
 
     def solve(variance):
-        return dl.map_partition(x, dl.Model(variance), effort=0.1).labels  # as in *The disc*
+        return dl.map_partition(x, dl.Model(variance), effort=0.05).labels  # as in *The disc*
 
     def move(variance):
         shown = widgets.Slider(lambda v: plots.clusters(x, solve(v)), [1, *variances])
@@ -198,7 +200,9 @@ def slider():
 
 
 def threads():
-    path = partial(dl.map_path, samples.disc(2000), list(map(dl.Model, np.geomspace(0.005, 0.1, 8))))
+    path = partial(
+        dl.map_path, samples.disc(2000), list(map(dl.Model, np.geomspace(0.005, 0.1, 8)))
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         alone, pooled = timed(path, repeats=2)[1], timed(path, executor=pool, repeats=2)[1]
     print(f"{alone:.1f} s alone, {pooled:.1f} s on {os.cpu_count()} threads: {alone / pooled:.2f}x")

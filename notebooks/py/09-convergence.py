@@ -35,6 +35,7 @@ halves, with_sliver = [(-1, 0), (0, 1)], [(0, 0.98), (-1, 0), (0.98, 1)]
 print(f"d_P:       {geometry.family_distance(halves, with_sliver, d_P):.2f}")
 print(f"Hausdorff: {geometry.family_distance(halves, with_sliver, geometry.hausdorff)}")
 
+
 # %% [markdown]
 # The sliver is paired with the empty set. For $d_P$ that costs only its mass. But no point is near the empty set, so in the Hausdorff distance families of different sizes are infinitely far apart.
 #
@@ -90,6 +91,7 @@ for n in (100, 10_000, 1_000_000):
     assert abs(difference) < 12 / np.sqrt(n)
     print(f"n = {n:>9,}: Δ of the hulls is {of_hulls:.4f}, and the difference is {difference:+.4f}")
 
+
 # %% [markdown]
 # **3. Theorem 11 and Remark 13: the hulls have limits.** Theorem 11 is Blaschke's selection theorem: a bounded sequence of closed convex sets has a subsequence that converges in $\varrho_H$. Remark 13 carries this over to families of at most $K$ sets under (8). Pass to a subsequence on which the number of sets is constant, then apply the theorem to each set in turn. Corollary 4 supplies the $K$.
 #
@@ -126,6 +128,7 @@ for root, style in {2: "k:", 3: "k--"}.items():
     ax.plot(sizes, guide, style, linewidth=1, label=f"$n^{{-1/{root}}}$")
 ax.legend()
 ax.figure
+
 
 # %% [markdown]
 # It converges, at a pace between the two guides, and eight samples cannot say more. We **conjecture** that the rate is in the end $n^{-1/3}$, slower than the usual $n^{-1/2}$. Moving a cut by $h$ lowers Δ by about $h^2$, while the points that change sides add noise of about $\sqrt{h/n}$, and the two balance at $h = n^{-1/3}$.

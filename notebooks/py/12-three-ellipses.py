@@ -59,12 +59,16 @@ fig
 
 # %%
 results = {(v, n): dl.compare(truth[:n], fit.labels) for (v, n), fit in fits.items()}
-grades = pd.DataFrame(
-    {
-        key: {"lowest w": r.reference.w.min(), "lowest v": r.trial.v.min(), "AR": r.overall.AR}
-        for key, r in results.items()
-    }
-).T.rename_axis(["σ²", "n"]).sort_index()
+grades = (
+    pd.DataFrame(
+        {
+            key: {"lowest w": r.reference.w.min(), "lowest v": r.trial.v.min(), "AR": r.overall.AR}
+            for key, r in results.items()
+        }
+    )
+    .T.rename_axis(["σ²", "n"])
+    .sort_index()
+)
 
 # %% tags=["nbval-ignore-output"]
 grades.unstack().sort_index(ascending=False).round(2)
@@ -126,6 +130,7 @@ ax.figure
 
 # %% [markdown]
 # **Computed:** W, the weighted mean of the $w$, falls to the left of the window, and V to the right. Inside it both are 1. None of the paper's four values of σ² happens to land in it for our ellipses, but the slider does.
+
 
 # %%
 def draw(variance):

@@ -21,7 +21,8 @@ for seed in range(6):
     for n in (2, 4, 6, 8, 10, 12, 14):
         rows.append((n, dl.exact_posterior(samples.disc(n, rng=seed), model).map_probability))
 runs = pd.DataFrame(rows, columns=["n", "probability of the MAP"])
-assert runs[runs.n == 14]["probability of the MAP"].median() < 0.05
+medians = runs.groupby("n")["probability of the MAP"].median()
+assert medians[14] < medians[8] < medians[2] and medians[14] < medians[2] / 4
 plots.spread(runs, "n", "probability of the MAP", yscale="log").figure
 
 # %% [markdown]
@@ -68,7 +69,9 @@ rows = []
 for seed in range(4):
     for n in (10, 30, 100, 300, 1000):
         x = np.random.default_rng(seed).uniform(-1, 1, n)
-        gaps = dl.map_partition(x, model).log_score - dl.sample_posterior(x, model, 10_000).log_score
+        gaps = (
+            dl.map_partition(x, model).log_score - dl.sample_posterior(x, model, 10_000).log_score
+        )
         rows += [(n, count, gaps[:count].min()) for count in (100, 10_000)]
 runs = pd.DataFrame(rows, columns=["n", "draws", "MAP less the best draw, in nats"])
 assert runs[runs.n == 1000].iloc[:, 2].min() > 100 and runs.iloc[:, 2].min() > -1e-9
@@ -89,7 +92,10 @@ def draw(variance):
     fit = dl.map_partition(x, dl.Model(variance), effort=0.3)
     draws, order = dl.sample_posterior(x, fit.model, 400), np.lexsort((fit.labels, truth))
     shown = {f"MAP at σ² = {variance:g}": fit, "one draw": None}
-    shown |= {"VI estimate": draws.point_estimate("vi"), "Binder estimate": draws.point_estimate("binder")}
+    shown |= {
+        "VI estimate": draws.point_estimate("vi"),
+        "Binder estimate": draws.point_estimate("binder"),
+    }
     fig, axes = plots.figure(3, 2, size=(3.1, 2.7))
     for ax, (name, found) in zip(axes[:, :2].flat, shown.items(), strict=True):
         labels = found.labels if found else draws.labels[-1]
@@ -109,7 +115,10 @@ draws = dl.sample_posterior(x, fit.model, 400)
 together, same_ellipse = draws.similarity(), np.equal.outer(truth, truth)
 assert fit.n_clusters == 1 and together[same_ellipse].mean() > together[~same_ellipse].mean() + 0.2
 assert not geometry.almost_disjoint(x, draws.labels[-1])
-assert dl.compare(truth, dl.sample_posterior(x, dl.Model(0.2), 400).point_estimate().labels).overall.AR > 0.98
+assert (
+    dl.compare(truth, dl.sample_posterior(x, dl.Model(0.2), 400).point_estimate().labels).overall.AR
+    > 0.98
+)
 
 # %% [markdown]
 # ## Miller and Harrison's extra clusters
@@ -148,7 +157,9 @@ for seed in range(6):
         model = dl.Model(variance, alpha=2)
         x, truth = samples.mixture(1_000_000, model, rng=seed)
         for n in (100, 1000, 10_000, 100_000, 1_000_000):
-            rows.append((n, seed, f"MAP at σ² = {variance:g}", dl.map_partition(x[:n], model).n_clusters))
+            rows.append(
+                (n, seed, f"MAP at σ² = {variance:g}", dl.map_partition(x[:n], model).n_clusters)
+            )
             rows.append((n, seed, "true", truth[:n].max() + 1))
 runs = pd.DataFrame(rows, columns=["n", "seed", "partition", "clusters"]).drop_duplicates()
 

@@ -62,7 +62,9 @@ if data.empty:
     raise ValueError("No complete rows differ. Take the emptiest columns out of `columns`.")
 
 # %%
-fig, axes = plots.figure(min(4, data.shape[1]), -(-data.shape[1] // 4), size=(2.4, 1.9), squeeze=False)
+fig, axes = plots.figure(
+    min(4, data.shape[1]), -(-data.shape[1] // 4), size=(2.4, 1.9), squeeze=False
+)
 for ax, name in zip(axes.flat, data, strict=False):
     ax.hist(data[name], bins=30)
     ax.set(xlabel=name, ylabel="rows")
@@ -118,31 +120,37 @@ longest = max(steps[::-1], key=len) if steps else fits.loc[[fits.log_joint.idxma
 chosen = longest.within.iloc[(len(longest) - 1) // 2] if variance is None else variance
 print(f"Taking σ² = {chosen:g}. For another, set `variance` in the cell to change, and run all.")
 
+
 # %% [markdown]
 # *The penguins' longest step has two clusters, and a shorter one has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
+
 
 # %%
 def draw(variance):
     fit = next(fit for fit in path.fits if fit.model.within == variance)
-    return plots.clusters(x, fit.labels, legend=True, title=f"σ² = {variance:g}: K = {fit.n_clusters}")
+    return plots.clusters(
+        x, fit.labels, legend=True, title=f"σ² = {variance:g}: K = {fit.n_clusters}"
+    )
 
 
 widgets.Slider(draw, sorted(fits.within), start=chosen)
 
+
 # %% [markdown]
 # ## Which clusters to trust
 #
-# Now we fit the chosen σ² with full effort, and ask of each cluster whether it survives two disturbances: a draw from the posterior, and a change of σ² by a fifth either way. The indices are those of [chapter 4](04-validity-indices.ipynb), with the other partition in the place of a second opinion.
+# Now we fit the chosen σ² with full effort, and ask of each cluster whether it survives two disturbances: a draw from the posterior, and a change of σ² by a tenth either way. The indices are those of [chapter 4](04-validity-indices.ipynb), with the other partition in the place of a second opinion.
 #
 # - **Aw** is low if the other partitions *split* this cluster.
 # - **Av** is low if they *merge* it with other rows. Here $v$ is taken from this cluster's side: of all the companions that its rows have in the other partition, the share that are its own.
 #
 # Both are 1 for a cluster that never changes, 0 for chance, and undefined for a single row.
 
+
 # %%
 def support(x, model, variance):
     fit = dl.map_partition(x, model(variance))
-    neighbours = dl.map_path(x, [model(variance / 1.2), model(variance * 1.2)], effort=0.3).fits
+    neighbours = dl.map_path(x, [model(variance / 1.1), model(variance * 1.1)], effort=0.3).fits
     draws = dl.sample_posterior(x, fit.model, min(1000, max(20, 20_000_000 // len(x))))
     return fit, dl.cluster_support(fit, draws=draws, neighbours=neighbours)
 
@@ -159,19 +167,21 @@ trust.round(2)
 # Here is the same table for 2,000 points from a uniform disc, which has no clusters at all.
 
 # %% tags=["nbval-ignore-output"]
-_, on_disc = support(samples.disc(2000), dl.Model, 0.11)
-assert on_disc.filter(like="draws").min(axis=None) > 0.15
+_, on_disc = support(samples.disc(2000), dl.Model, 0.115)
+assert on_disc.filter(like="neighbours").min(axis=None) > 0.9 and on_disc.Av_draws.min() > 0.3
 on_disc.round(2)
 
 # %% [markdown]
-# The sectors of [chapter 8](08-the-disc.ipynb) stand up well above chance, and they are pure invention. Support says that the *model* is sure. It cannot say that the model is right. A gap in a picture, or agreement with something that the model never saw, is better evidence.
+# The sectors of [chapter 8](08-the-disc.ipynb) hardly move with σ², they stand well above chance in the draws, and they are pure invention. Support says that the *model* is sure. It cannot say that the model is right. A gap in a picture, or agreement with something that the model never saw, is better evidence.
 #
 # ## Against the reference
 #
 # If you named a reference column, here is how each of its groups was recovered, and how pure each cluster is. Rows with no reference label are left out of this comparison only.
 
 # %% tags=["nbval-ignore-output"]
-known = np.zeros(len(x), bool) if reference is None else table[reference][complete].notna().to_numpy()
+known = (
+    np.zeros(len(x), bool) if reference is None else table[reference][complete].notna().to_numpy()
+)
 if known.any():
     result = dl.compare(table[reference][complete][known], fit.labels[known])
     print(f"{known.sum()} rows compared: AR = {result.overall.AR:.2f}")
