@@ -1,11 +1,43 @@
+from collections import defaultdict
+
+import nbformat
 import numpy as np
 import pytest
 from hypothesis import settings
+from nbval.plugin import IPyNbCell
 
 import dpmmlit as dl
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# It runs last, as a reader's hand does, so it also catches a slider whose data a later cell changed.
+DRIVE_SLIDERS = """
+_sliders = [shown for shown in Out.values() if isinstance(shown, widgets.Slider)]
+assert len(_sliders) == {count}
+for _slider in _sliders:
+    _opening, _ends = _slider.image.value, set()
+    assert _slider._png.__wrapped__(_slider.control.value) == _opening, "its data have changed"
+    for _slider.control.index in (0, len(_slider.control.options) - 1):
+        assert not _slider._message.value, _slider._message.value
+        _ends.add(bytes(_slider.image.value))
+    assert len(_ends) == 2
+"""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """Mark each chapter as slow, and end it with a cell that drives its sliders to both ends."""
+    report = yield
+    if collector.path.suffix == ".ipynb" and report.passed:
+        collector.add_marker("slow")
+        if count := sum(item.cell.source.count("widgets.Slider(") for item in report.result):
+            cell = nbformat.v4.new_code_cell(DRIVE_SLIDERS.format(count=count), execution_count=1)
+            place = {"cell_num": len(report.result), "options": defaultdict(bool, check=True)}
+            report.result.append(
+                IPyNbCell.from_parent(collector, name="sliders", cell=cell, **place)
+            )
+    return report
 
 
 @pytest.fixture

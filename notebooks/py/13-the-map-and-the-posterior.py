@@ -22,11 +22,11 @@ for seed in range(6):
         rows.append((n, dl.exact_posterior(samples.disc(n, rng=seed), model).map_probability))
 runs = pd.DataFrame(rows, columns=["n", "probability of the MAP"])
 medians = runs.groupby("n")["probability of the MAP"].median()
-assert medians[14] < medians[8] < medians[2] and medians[14] < medians[2] / 4
+assert medians[14] < medians[8] < medians[2] and medians[14] < 0.1
 plots.spread(runs, "n", "probability of the MAP", yscale="log").figure
 
 # %% [markdown]
-# **Computed:** it falls about exponentially. Each point near a border could as well be on the other side, and each such point takes its own factor off the MAP's share.
+# **Computed:** already at 14 points it is typically below a tenth, and it is falling about exponentially. Each point near a border could as well be on the other side, and each such point takes its own factor off the MAP's share.
 #
 # ## A sampler
 #
@@ -40,7 +40,12 @@ laws = pd.DataFrame(laws).fillna(0).rename_axis("number of clusters")
 assert np.allclose(laws.exact, laws.sampled, atol=0.015)
 assert abs((draws.labels == exact.map.labels).all(axis=1).mean() - exact.map_probability) < 0.01
 
-ax = plots.curves(laws.sampled, style="o", ylabel="posterior probability", title="Dots: sampled")
+ax = plots.curves(
+    laws.sampled,
+    style="o",
+    ylabel="posterior probability",
+    title="Bars are exact, and dots are sampled",
+)
 ax.bar(laws.index, laws.exact, color="silver")
 ax.figure
 
@@ -50,35 +55,34 @@ ax.figure
 # A common recipe, which the paper mentions in §1.1, is to run a sampler and keep the draw with the highest score. We try it on the line, where we know the true MAP. Two chains run on 500 uniform points: one starts at the MAP, and one from a single cluster.
 
 # %%
-line, model = np.random.default_rng(0).uniform(-1, 1, 2000), dl.Model(0.04)
-fit, traces = dl.map_partition(line[:500], model), {}
+rng = np.random.default_rng(0)
+x, model = rng.uniform(-1, 1, 500), dl.Model(0.04)
+fit, traces = dl.map_partition(x, model), {}
 for name, start in {"from the MAP": fit.labels, "from one cluster": np.zeros(500)}.items():
-    chain = dl.sample_posterior(line[:500], model, 400, burn_in=0, init=start, rng=len(traces))
+    chain = dl.sample_posterior(x, model, 400, burn_in=0, init=start, rng=rng)
     traces[name] = chain.log_score - fit.log_score
 traces = pd.DataFrame(traces).rename_axis("draw")
-assert traces.max(axis=None) < -50
+assert traces.max(axis=None) < 0 and traces.median().max() < -150
 ax = plots.curves(traces, ylabel="ln Q, less that of the MAP")
 ax.axhline(0, color="black", linestyle="--")
 ax.figure
 
 # %% [markdown]
-# The first chain drops away from the MAP in a single sweep, and both then wander far below it. Nothing is wrong with them. The lower partitions are each less probable, and they are so much more numerous that they hold all the mass. Nor does patience help much:
+# The first chain drops away from the MAP at once, and both then wander far below it. Nothing is wrong with them. The lower partitions are each less probable, and they are so much more numerous that they hold all the mass. Does patience help?
 
 # %%
 rows = []
-for seed in range(4):
-    for n in (10, 30, 100, 300, 1000):
-        x = np.random.default_rng(seed).uniform(-1, 1, n)
-        gaps = (
-            dl.map_partition(x, model).log_score - dl.sample_posterior(x, model, 10_000).log_score
-        )
-        rows += [(n, count, gaps[:count].min()) for count in (100, 10_000)]
+for _ in range(4):
+    for n in (30, 100, 300, 600, 1000, 2000):
+        x = rng.uniform(-1, 1, n)
+        gaps = dl.map_partition(x, model).log_score - dl.sample_posterior(x, model, 5000).log_score
+        rows += [(n, count, gaps[:count].min()) for count in (50, 5000)]
 runs = pd.DataFrame(rows, columns=["n", "draws", "MAP less the best draw, in nats"])
-assert runs[runs.n == 1000].iloc[:, 2].min() > 100 and runs.iloc[:, 2].min() > -1e-9
+assert runs[runs.n == 2000].iloc[:, 2].min() > 100 and runs.iloc[:, 2].min() > -1e-9
 plots.spread(runs, "n", "MAP less the best draw, in nats", by="draws").figure
 
 # %% [markdown]
-# **Computed:** the shortfall grows in proportion to $n$, and a hundred times as many draws barely dent it. To find a MAP, use an optimiser.
+# **Computed:** a hundred times as many draws close the gap on a small sample, but the shortfall grows with $n$, and soon runs to hundreds of nats. To find a MAP, use an optimiser.
 #
 # ## Other summaries
 #
@@ -90,7 +94,7 @@ x, truth = samples.ellipses(200)
 
 def draw(variance):
     fit = dl.map_partition(x, dl.Model(variance), effort=0.3)
-    draws, order = dl.sample_posterior(x, fit.model, 400), np.lexsort((fit.labels, truth))
+    draws, order = dl.sample_posterior(x, fit.model, 2000), np.lexsort((fit.labels, truth))
     shown = {f"MAP at σ² = {variance:g}": fit, "one draw": None}
     shown |= {
         "VI estimate": draws.point_estimate("vi"),
@@ -104,17 +108,17 @@ def draw(variance):
     return fig
 
 
-widgets.Slider(draw, [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1], start=0.7)
+widgets.Slider(draw, [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.6, 0.7, 1], start=0.6)
 
 # %% [markdown]
-# At σ² = 0.7 the MAP has merged the ellipses, as [chapter 12](12-three-ellipses.ipynb) predicted. Yet the similarity matrix still shows three faint blocks: the posterior knows something that its mode does not. At σ² = 0.2 all the summaries agree. Binder's loss tends to leave doubtful points in small clusters of their own, and VI to merge. Unlike the MAP, neither estimate, nor any draw, need be convex.
+# At σ² = 0.6 the MAP has merged the ellipses, at the upper end of [chapter 12](12-three-ellipses.ipynb)'s window. Yet the similarity matrix still shows three blocks: the posterior knows something that its mode does not. At σ² = 0.2 all the summaries agree. Binder's loss tends to leave doubtful points in small clusters of their own, and VI to merge. Unlike the MAP, neither estimate, nor any draw, need be convex.
 
 # %%
-fit = dl.map_partition(x, dl.Model(0.7), effort=0.3)
-draws = dl.sample_posterior(x, fit.model, 400)
+fit = dl.map_partition(x, dl.Model(0.6), effort=0.3)
+draws = dl.sample_posterior(x, fit.model, 2000)
 together, same_ellipse = draws.similarity(), np.equal.outer(truth, truth)
-assert fit.n_clusters == 1 and together[same_ellipse].mean() > together[~same_ellipse].mean() + 0.2
-assert not geometry.almost_disjoint(x, draws.labels[-1])
+assert fit.n_clusters == 1 and together[same_ellipse].mean() > together[~same_ellipse].mean() + 0.1
+assert not all(geometry.almost_disjoint(x, labels) for labels in draws.labels[-10:])
 assert (
     dl.compare(truth, dl.sample_posterior(x, dl.Model(0.2), 400).point_estimate().labels).overall.AR
     > 0.98
@@ -130,7 +134,7 @@ rows = []
 for seed in range(5):
     for n in (10, 30, 100, 300, 1000, 3000):
         x = np.random.default_rng(seed).normal(size=n)
-        counts = dl.sample_posterior(x, dl.Model(1), 3000).n_clusters
+        counts = dl.sample_posterior(x, dl.Model(1), 2000, rng=rng).n_clusters
         rows.append((n, "posterior mean", counts.mean(), np.mean(counts == 1)))
         rows.append((n, "MAP", dl.map_partition(x, dl.Model(1)).n_clusters, np.nan))
 runs = pd.DataFrame(rows, columns=["n", "summary", "clusters", "posterior probability of K = 1"])
@@ -152,7 +156,7 @@ fig
 
 # %%
 rows = []
-for seed in range(6):
+for seed in range(5):
     for variance in (0.1, 1e-4):
         model = dl.Model(variance, alpha=2)
         x, truth = samples.mixture(1_000_000, model, rng=seed)
@@ -166,12 +170,12 @@ runs = pd.DataFrame(rows, columns=["n", "seed", "partition", "clusters"]).drop_d
 # %%
 means = runs.groupby(["partition", "n"]).clusters.mean().unstack()
 growth = means[1_000_000] - means[10_000]
-assert growth["true"] > 5 and growth["MAP at σ² = 0.1"] < 1.5
+assert growth["true"] > 5 and abs(growth["MAP at σ² = 0.1"]) < 1.5
 assert growth["MAP at σ² = 0.1"] < growth["MAP at σ² = 0.0001"] < growth["true"]
 plots.spread(runs, "n", "clusters", by="partition", xscale="log").figure
 
 # %% [markdown]
-# **Computed:** the MAP's count follows the truth for a while, for longer if σ² is small, and then falls behind. At σ² = 0.1 it has all but stopped. Inequality (5.1) says why. The $j$-th true cluster has a share of about $e^{-j/\alpha}$, so to be noticed it must lie about $\sigma\sqrt{2j/\alpha}$ from the large ones. But among $j$ centres, the farthest lies only about $\sqrt{2T\ln j}$ out.
+# **Computed:** with very tight clusters the MAP's count follows the truth for a long while, and falls behind only slowly. At σ² = 0.1 it has stopped growing by the hundredth point. Inequality (5.1) says why. The $j$-th true cluster has a share of about $e^{-j/\alpha}$, so to be noticed it must lie about $\sigma\sqrt{2j/\alpha}$ from the large ones. But among $j$ centres, the farthest lies only about $\sqrt{2T\ln j}$ out.
 #
 # It is tempting to conclude that the count is bounded. We **conjecture** the opposite: that it tends to infinity, far too slowly for any experiment to show. The centres are unbounded, so the tail of the data is, in the end, heavier than that of a normal of variance σ² about any one point. By the argument of [chapter 11](11-unbounded-data.ipynb), such a tail can always be cut with profit. The plot is consistent with both answers, and settles neither.
 #

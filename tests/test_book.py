@@ -1,0 +1,68 @@
+"""What nbval cannot see: twins, links, sizes, and how a chapter looks without a kernel."""
+
+import re
+
+import book
+import nbformat
+import pytest
+
+CHAPTERS = book.chapter_names()
+PAGES = [book.ROOT / "README.md", *sorted(book.BOOK.glob("manual/*.md"))]
+
+
+def read(name):
+    return nbformat.read(book.paths(name)["ipynb"], as_version=4)
+
+
+def slider_cells(notebook):
+    return [
+        cell for cell in notebook.cells if cell.cell_type == "code" and "Slider(" in cell.source
+    ]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_and_its_twin_agree(name):
+    chapter, twin = (book.cells(path) for path in book.paths(name).values())
+    assert chapter == twin, "sync them with: python tests/book.py --from py (or --from ipynb)"
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_is_complete_without_a_kernel(name):
+    notebook = read(name)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    # nbval does not compare a cell that has no execution count.
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert "widgets" not in notebook.metadata
+    for output in (output for cell in code for output in cell.outputs):
+        assert output.output_type != "error" and output.get("name") != "stderr"
+    for cell in slider_cells(notebook):
+        assert set(cell.outputs[-1].data) == {"image/png", "text/plain"}
+
+
+def test_the_book_is_light():
+    assert sum(book.paths(name)["ipynb"].stat().st_size for name in CHAPTERS) < 8_000_000
+
+
+def markdown(path):
+    if path.suffix == ".md":
+        return path.read_text(encoding="utf-8")
+    return "\n".join(text for kind, text, _ in book.cells(path) if kind == "markdown")
+
+
+@pytest.mark.parametrize(
+    "path", [*PAGES, *(book.paths(name)["ipynb"] for name in CHAPTERS)], ids=lambda path: path.name
+)
+def test_links_lead_somewhere(path):
+    for link in re.findall(r"\]\(([^)\s]+)\)", markdown(path)):
+        file, _, anchor = link.partition("#")
+        target = path.parent / file if file else path
+        assert target.is_file(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", markdown(target), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+
+
+def test_every_chapter_is_listed_and_linked_from_the_one_before():
+    texts = [markdown(book.paths(name)["ipynb"]) for name in CHAPTERS]
+    for name, before in zip(CHAPTERS[1:], texts, strict=False):
+        assert all(f"{name}.ipynb)" in text for text in (texts[0], before, markdown(PAGES[0])))
