@@ -11,7 +11,7 @@ import dpmmlit as dl
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-# It runs last, as a reader's hand does, so it also catches a slider whose data a later cell changed.
+# It runs last, as a reader does, so it also catches a slider whose data a later cell changed.
 DRIVE_SLIDERS = """
 _sliders = [shown for shown in Out.values() if isinstance(shown, widgets.Slider)]
 assert len(_sliders) == {count}

@@ -72,7 +72,7 @@ rows = [
     for variance in variances
 ]
 runs = pd.DataFrame(rows, columns=["n", "variance", "K"])
-hits = (runs.K == runs.variance.map(best_count)).groupby(runs.n).mean()
+hits = (runs.variance.map(best_count) == runs.K).groupby(runs.n).mean()
 assert hits.is_monotonic_increasing and hits[20_000] > 0.85
 
 # %%
@@ -89,7 +89,6 @@ fig
 
 # %% [markdown]
 # A small sample has fewer clusters than Δ asks for, because of the term $-K(d+1)\ln n/2n$ in (6.1). A large one climbs the stairs step for step. Move σ², and compare the MAP's cuts with the predicted ones, which are dashed.
-
 
 # %%
 def draw(variance):

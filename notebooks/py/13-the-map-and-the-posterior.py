@@ -89,12 +89,12 @@ plots.spread(runs, "n", "MAP less the best draw, in nats", by="draws").figure
 # If the MAP is atypical, what should one report? The **similarity matrix** holds, for each pair of points, the share of draws that put them together. And a **point estimate** is the partition nearest to the draws on average. *Binder's loss* counts the pairs on which two partitions disagree. The *variation of information* (VI) is the entropy that each has left once the other is known.
 
 # %%
-x, truth = samples.ellipses(200)
+points, ellipse = samples.ellipses(200)
 
 
 def draw(variance):
-    fit = dl.map_partition(x, dl.Model(variance), effort=0.3)
-    draws, order = dl.sample_posterior(x, fit.model, 2000), np.lexsort((fit.labels, truth))
+    fit = dl.map_partition(points, dl.Model(variance), effort=0.3)
+    draws, order = dl.sample_posterior(points, fit.model, 2000), np.lexsort((fit.labels, ellipse))
     shown = {f"MAP at σ² = {variance:g}": fit, "one draw": None}
     shown |= {
         "VI estimate": draws.point_estimate("vi"),
@@ -103,7 +103,7 @@ def draw(variance):
     fig, axes = plots.figure(3, 2, size=(3.1, 2.7))
     for ax, (name, found) in zip(axes[:, :2].flat, shown.items(), strict=True):
         labels = found.labels if found else draws.labels[-1]
-        plots.clusters(x, labels, ax=ax, title=f"{name}: K = {labels.max() + 1}")
+        plots.clusters(points, labels, ax=ax, title=f"{name}: K = {labels.max() + 1}")
     plots.posterior(draws, order=order, axes=axes[:, 2])
     return fig
 
@@ -114,13 +114,15 @@ widgets.Slider(draw, [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.6, 0.7, 1], start=
 # At σ² = 0.6 the MAP has merged the ellipses, at the upper end of [chapter 12](12-three-ellipses.ipynb)'s window. Yet the similarity matrix still shows three blocks: the posterior knows something that its mode does not. At σ² = 0.2 all the summaries agree. Binder's loss tends to leave doubtful points in small clusters of their own, and VI to merge. Unlike the MAP, neither estimate, nor any draw, need be convex.
 
 # %%
-fit = dl.map_partition(x, dl.Model(0.6), effort=0.3)
-draws = dl.sample_posterior(x, fit.model, 2000)
-together, same_ellipse = draws.similarity(), np.equal.outer(truth, truth)
+fit = dl.map_partition(points, dl.Model(0.6), effort=0.3)
+draws = dl.sample_posterior(points, fit.model, 2000)
+together, same_ellipse = draws.similarity(), np.equal.outer(ellipse, ellipse)
 assert fit.n_clusters == 1 and together[same_ellipse].mean() > together[~same_ellipse].mean() + 0.1
-assert not all(geometry.almost_disjoint(x, labels) for labels in draws.labels[-10:])
+assert not all(geometry.almost_disjoint(points, labels) for labels in draws.labels[-10:])
 assert (
-    dl.compare(truth, dl.sample_posterior(x, dl.Model(0.2), 400).point_estimate().labels).overall.AR
+    dl.compare(
+        ellipse, dl.sample_posterior(points, dl.Model(0.2), 400).point_estimate().labels
+    ).overall.AR
     > 0.98
 )
 

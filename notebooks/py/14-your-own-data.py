@@ -124,7 +124,6 @@ print(f"Taking σ² = {chosen:g}. For another, set `variance` in the cell to cha
 # %% [markdown]
 # *The penguins' longest step has two clusters, and a shorter one has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
 
-
 # %%
 def draw(variance):
     fit = next(fit for fit in path.fits if fit.model.within == variance)
@@ -145,7 +144,6 @@ widgets.Slider(draw, sorted(fits.within), start=chosen)
 # - **Av** is low if they *merge* it with other rows. Here $v$ is taken from this cluster's side: of all the companions that its rows have in the other partition, the share that are its own.
 #
 # Both are 1 for a cluster that never changes, 0 for chance, and undefined for a single row.
-
 
 # %%
 def support(x, model, variance):
