@@ -28,7 +28,9 @@ def summing_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(function, fastmath={"reassoc", "contract"}, **OPTIONS))
 
 
-def watched(work: Callable[[np.ndarray], Result], *, progress: bool, title: str) -> Result:
+def watched(
+    work: Callable[[np.ndarray], Result], *, progress: bool = False, title: str = ""
+) -> Result:
     """Return `work(watch)`.
 
     Compiled code never sees a signal, so the work runs in a second thread while this one

@@ -10,7 +10,7 @@ import shapely
 from ._compiled import kernel
 from ._disc import ring_integrals
 
-SMALLEST_VARIANCE = 0.001  # about 250 cells
+MAX_CELLS = 250
 BOX = np.array([[-1.5, -1.5], [1.5, -1.5], [1.5, 1.5], [-1.5, 1.5]])
 
 
@@ -89,13 +89,13 @@ def best_cells(
     variance: float, most: int | None, rng: np.random.Generator
 ) -> list[shapely.Polygon]:
     """Fresh starts, then shakes of the best so far: jitter, and drop or add a centre."""
-    if variance < SMALLEST_VARIANCE and (most is None or most > 1 / (4 * SMALLEST_VARIANCE)):
+    expected = min(0.5 + 1 / (4 * variance), most or np.inf)  # each cell has an area near 4πσ²
+    if expected >= MAX_CELLS + 1:
         raise ValueError(
-            f"within is below {SMALLEST_VARIANCE:g} times the squared radius, which is the limit "
-            "on the disc; raise it, or set max_cells"
+            f"within is below {1 / (4 * MAX_CELLS):g} times the squared radius, which is the limit "
+            f"on the disc; raise it, or set max_cells to at most {MAX_CELLS}"
         )
     value, rows = 0.0, np.zeros((1, 3))  # one cell
-    expected = min(1 + 1 / (4 * variance), most or np.inf)  # each cell has an area near 4πσ²
     for attempt in range(int(min(40 + 8 * expected, 25_000 / expected))):
         if attempt < 20 or attempt % 4 == 0:
             count = round(expected + rng.normal(0, 1 + expected / 40))

@@ -3,23 +3,29 @@
 Values here are Δ less its constant term (E X)² / 2σ².
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import solve_banded
 from scipy.special import xlogy
 
-from ._compiled import kernel
+from ._compiled import STOP, kernel, watched
 from ._line_law import LineLaw
 
 MAX_CELLS = 1_000  # past this a cell has too few bins
 
 
 @kernel
-def _recurse(masses: np.ndarray, means: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _recurse(
+    masses: np.ndarray, means: np.ndarray, rows: int, watch: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """best[k, i] for the first i bins in at most k + 1 cells; in any number, given one row."""
     best = np.zeros((rows, len(masses) + 1))
     back = np.zeros((rows, len(masses) + 1), np.int32)
     last_cell = np.zeros(len(masses))
     for i in range(1, len(masses) + 1):
+        if watch[STOP]:
+            break
         mass = moment = 0.0
         for j in range(i - 1, -1, -1):
             mass += masses[j]
@@ -39,7 +45,7 @@ def _best_runs(masses: np.ndarray, means: np.ndarray, most: int | None) -> tuple
     if most == 1:
         return (masses @ means) ** 2 / 2, []
     for rows in (1, most or 1):
-        best, back = _recurse(masses, means, rows)
+        best, back = watched(partial(_recurse, masses, means, rows))
         starts = [len(masses)]
         while starts[-1]:
             starts.append(back.item(max(rows - len(starts), 0), starts[-1]))
@@ -85,7 +91,7 @@ def best_cuts(law: LineLaw, variance: float, most: int | None) -> np.ndarray:
     if (most is None or most > MAX_CELLS) and masses[1:-1] @ (np.diff(knots) > sigma) > 0.01:
         raise ValueError(
             f"within={variance:g} is so small that the best partition has more than about "
-            f"{MAX_CELLS:,} cells, which is the limit; raise it, or set max_cells"
+            f"{MAX_CELLS:,} cells, which is the limit; raise it, or set max_cells to at most that"
         )
     starts = np.array(_best_runs(masses, means / sigma, most)[1], int)
     value, cuts = _newton(law, knots[starts - 1], variance)

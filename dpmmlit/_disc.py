@@ -55,7 +55,9 @@ def disc_integrals(disc: Disc, shape: Any) -> np.ndarray:
         raise ValueError(f"a set in the disc must be a shapely polygon, not {shape!r}")
     if not shape.is_valid:
         raise ValueError(f"a polygon is not valid: {shapely.is_valid_reason(shape)}")
+    # Clipping keeps the digits of a huge polygon, and flattens nested collections.
+    near = shapely.clip_by_rect(shape, *np.array([-2, -2, 2, 2]) * disc.radius)
     total = np.zeros(3)
-    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape))):
+    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(near))):
         total += ring_integrals(shapely.get_coordinates(ring) / disc.radius)
     return total * [1, disc.radius, disc.radius]

@@ -4,7 +4,7 @@ For any price u(|x|), put e(x) = |x - θ|² / 2σ² + u(|x|). Then every partiti
 
     Δ ≤ E|X|² / 2σ² + E u + max over θ and G of (ln P(G) - E(e | G)).
 
-The best G is a level set of e, so that maximum is over two numbers: |θ| and the level.
+The best G is where e lies below some level, so that maximum is over two numbers: |θ| and the level.
 """
 
 import numpy as np

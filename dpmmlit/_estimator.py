@@ -40,7 +40,7 @@ class MAPClustering(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def _points(self, X: Any, reset: bool) -> np.ndarray:
-        if hasattr(X, "columns"):
+        if hasattr(X, "columns") or np.ma.isMaskedArray(X):
             as_points(X, "X")  # its messages name the column or the rows at fault
         return validate_data(self, X, dtype=np.float64, reset=reset)
 

@@ -24,8 +24,12 @@ def require_continuous(law: Any) -> None:
         raise ValueError(f"{WANTED}, with its parameters given, as in stats.gamma(2)") from None
     if np.ndim(median) or np.isnan(median):
         raise ValueError(f"{WANTED}, but its parameters are arrays or are not valid")
-    if hasattr(law, "pmf") and law.pmf(np.floor(median) + np.array([0, 1])).any():
+    # SciPy exports no class for its newer discrete laws, so the families are told by name.
+    families = {kind.__name__ for kind in type(getattr(law, "dist", law)).__mro__}
+    if families & {"rv_discrete", "DiscreteDistribution"}:
         raise ValueError(f"{WANTED}, but this one is discrete")
+    if "vonmises_gen" in families and np.isinf(law.support()).any():
+        raise ValueError(f"{WANTED}, but this one is circular; use stats.vonmises_line")
 
 
 class LineLaw:

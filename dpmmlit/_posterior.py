@@ -61,7 +61,7 @@ class Draws:
                 "points; point_estimate and cluster_support do without it"
             )
         by_point, shares = np.ascontiguousarray(self.labels.T), np.empty((n, n))
-        watched(lambda watch: _agreement(by_point, shares, watch), progress=False, title="")
+        watched(lambda watch: _agreement(by_point, shares, watch))
         return shares
 
     def point_estimate(self, loss: str = "vi", *, progress: bool = False) -> Fit:

@@ -5,7 +5,6 @@ A set is an interval `(low, high)` on the line, or a shapely geometry in the pla
 """
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -49,12 +48,18 @@ def almost_disjoint(x: Any, labels: Any) -> bool:
     """
     clusters = _clusters(x, labels)
     everything = np.concatenate(clusters)
-    boxes = [(points.min(axis=0), points.max(axis=0)) for points in clusters]
-    for first, second in combinations(range(len(clusters)), 2):
-        low = np.maximum(boxes[first][0], boxes[second][0])
-        high = np.minimum(boxes[first][1], boxes[second][1])
-        if np.any(low > high):
-            continue
+    lows, highs = (
+        np.array([end(points, axis=0) for points in clusters]) for end in (np.min, np.max)
+    )
+    touching = (
+        (first, second)
+        for first in range(len(clusters))
+        for second in np.flatnonzero(
+            ((lows[:first] <= highs[first]) & (highs[:first] >= lows[first])).all(axis=1)
+        )
+    )
+    for first, second in touching:
+        low, high = np.maximum(lows[first], lows[second]), np.minimum(highs[first], highs[second])
         if len(low) == 1:
             allowed = low == high
         elif len(low) == 2:

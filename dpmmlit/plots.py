@@ -1,7 +1,7 @@
 """The book's figures. Each function draws on `ax`, or on a new figure, and returns the axes.
 
-Further keywords (`title`, `xlabel`, `xscale`, ...) go to `Axes.set`. In a notebook, end the cell
-with `ax.figure` to see the result.
+On one-panel plots, further keywords (`title`, `xscale`, ...) go to `Axes.set`. In a notebook, end
+the cell with `ax.figure` to see the result.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ._delta import Maximiser
@@ -47,8 +48,13 @@ def _finish(ax: Axes, settings: dict[str, Any], **defaults: Any) -> Axes:
     return ax
 
 
-def _legend(ax: Axes, title: Any = None) -> None:
-    ax.legend(title=title, fontsize=9, title_fontsize=9, framealpha=0.8, edgecolor="none")
+def _literal(name: Any) -> str:
+    """A user's label, kept from being read as mathematics."""
+    return f"{name}".replace("$", r"\$")
+
+
+def _legend(ax: Axes, *entries: Any, title: Any = None) -> None:
+    ax.legend(*entries, title=title, fontsize=9, title_fontsize=9, framealpha=0.8, edgecolor="none")
 
 
 def _outlines(ax: Axes, shapes: Any, colours: np.ndarray, opacity: float) -> None:
@@ -70,7 +76,7 @@ def clusters(
     codes, names = encode(labels, n=n)
     axis_names = ["$x$"] if d == 1 else ["$x_1$", "$x_2$"]
     if isinstance(x, pd.DataFrame):
-        axis_names = list(x.columns)
+        axis_names = list(map(_literal, x.columns))
     if d > 2:
         points = points - points.mean(axis=0)
         directions = np.linalg.eigh(points.T @ points).eigenvectors[:, [-1, -2]]
@@ -82,12 +88,12 @@ def clusters(
     else:
         colours = cluster_colours(centres)
     if legend and len(names) <= len(COLOURS):
-        for name, colour in zip(names, colours, strict=True):
-            ax.plot([], [], "o", color=COLOURS[colour], label=f"{name}")
-        _legend(ax)
+        dots = [Line2D([], [], linestyle="", marker="o", color=COLOURS[c]) for c in colours]
+        _legend(ax, dots, list(map(_literal, names)))
     groups = [points[colours[codes] == colour] for colour in range(colours.max() + 1)]
     if d == 1:
-        bins = np.histogram_bin_edges(points, int(np.clip(2 * np.sqrt(n), 20, 150)))
+        span = MaxNLocator().nonsingular(points.min(), points.max())
+        bins = np.linspace(*span, int(np.clip(2 * np.sqrt(n), 20, 150)) + 1)
         below = np.zeros(len(bins) - 1)
         for group, colour in zip(groups, COLOURS, strict=False):
             above = below + np.histogram(group, bins)[0]
@@ -114,7 +120,8 @@ def cells(best: Maximiser, *, ax: Axes | None = None, **settings: Any) -> Axes:
         ax.plot(*best.means.T, ".", color=INK, markersize=3)
         return _finish(ax, settings, xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
     quantile = law.ppf if hasattr(law, "ppf") else law.icdf
-    low, high = settings.get("xlim") or quantile([1e-5, 1 - 1e-5])
+    ax.set_xlim(quantile([1e-5, 1 - 1e-5]))
+    low, high = sorted(ax.set_xlim(settings.get("xlim")))
     edges = np.clip([low, *best.cells, high], low, high)
     for c in np.flatnonzero(np.diff(edges)):
         x, colour = np.linspace(edges[c], edges[c + 1], 200), COLOURS[c % len(COLOURS)]
@@ -132,7 +139,7 @@ def curves(
     for name, column in table.items():
         ax.plot(table.index, column, style.replace("steps", "-"), label=f"{name}", **look)
     if table.shape[1] > 1:
-        _legend(ax, table.columns.name)
+        _legend(ax, title=table.columns.name)
     _whole_ticks(ax, table.index.to_numpy(), table.to_numpy())
     ylabel = table.columns[0] if table.shape[1] == 1 else None
     return _finish(ax, settings, xlabel=table.index.name, ylabel=ylabel)
@@ -162,7 +169,7 @@ def spread(
         marker = MARKERS[place % len(MARKERS)]
         ax.plot(group[x], group[y], marker, color=line.get_color(), alpha=0.4, markersize=4.5)
     if by:
-        _legend(ax, by)
+        _legend(ax, title=by)
     _whole_ticks(ax, runs[x].to_numpy(), runs[y].to_numpy())
     return _finish(ax, settings, xlabel=x, ylabel=y)
 
@@ -176,7 +183,7 @@ def indices(
     ax, table = _axes(ax), getattr(result, side)
     index = "Aw" if side == "reference" else "Av"
     shown = table[table.n_points.rank(method="first", ascending=False) <= 15]
-    names = [f"{name} ({size})" for name, size in shown.n_points.items()]
+    names = [f"{_literal(name)} ({size})" for name, size in shown.n_points.items()]
     bars = ax.barh(range(len(shown)), shown[index].fillna(0), color=COLOURS[side == "trial"])
     values = [f"{v:z.2f}" if np.isfinite(v) else "undefined" for v in shown[index]]
     ax.bar_label(bars, values, fontsize=8, padding=2)

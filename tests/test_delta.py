@@ -88,6 +88,17 @@ def test_a_cap_against_a_scan_of_cuts():
     assert best.n_cells == 3 and max(scan) - 0.01 < best.delta <= best.upper_bound()
 
 
+def test_both_families_of_scipy_laws_agree():
+    laws = stats.truncnorm(0, 2), stats.truncate(stats.Normal(), 0, 2)
+    assert np.allclose(*(dl.maximize_delta(law, 0.01).cells for law in laws))
+
+
+def test_huge_and_nested_polygons():
+    half = shapely.box(0, -1e20, 1e20, 1e20)
+    for shape in (half, shapely.GeometryCollection([shapely.MultiPolygon([half])])):
+        assert dl.delta(dl.Disc(), [shape], 1) == pytest.approx(4 / (9 * np.pi**2) - np.log(2) / 2)
+
+
 def test_heavy_tails_and_far_origins():
     heavy = dl.maximize_delta(stats.t(3), 0.5)
     assert 0 <= heavy.upper_bound() - heavy.delta < 1e-3
@@ -133,6 +144,8 @@ def test_disc_radius_and_cap():
         (lambda: dl.delta(stats.cauchy(), [0], 1), "finite variance"),
         (lambda: dl.maximize_delta(stats.t(2), 1), "finite variance"),
         (lambda: dl.delta(stats.poisson(3), [0], 1), "discrete"),
+        (lambda: dl.delta(stats.poisson(3, loc=0.5), [0], 1), "discrete"),
+        (lambda: dl.delta(stats.vonmises(2), [0], 1), "circular"),
         (lambda: dl.delta(stats.gamma, [0], 1), "parameters"),
         (lambda: dl.delta(stats.norm([0, 1]), [0], 1), "arrays"),
         (lambda: dl.delta(stats.multivariate_normal([0, 0]), [0], 1), "on the line"),

@@ -39,6 +39,8 @@ def test_predict_maximises_the_score_of_the_enlarged_sample(seed, random_model):
         assert label == np.argmax([dl.log_score([*x, point], o, model) for o in options])
 
 
-def test_a_text_column_is_named():
+def test_masked_values_and_text_columns_are_named():
+    with pytest.raises(ValueError, match=r"masked .* rows \[2\]"):
+        dl.MAPClustering().fit(np.ma.masked_equal([[1], [2], [-999]], -999))
     with pytest.raises(ValueError, match="column 'island'"):
         dl.MAPClustering().fit(pd.DataFrame({"mass": [1, 2], "island": ["a", "b"]}))

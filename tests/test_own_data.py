@@ -32,6 +32,12 @@ def test_one_column_of_100_000_rows(tmp_path):
     assert dl.compare(group, saved.cluster).overall.AR > 0.95
 
 
+def test_many_equal_groups(tmp_path):
+    group = np.arange(300) % 8
+    table = pd.DataFrame({"a": np.random.default_rng(0).normal(20 * group)})
+    assert dl.compare(group, run_chapter(tmp_path, table, ["a"]).cluster).overall.AR == 1
+
+
 def test_wine(tmp_path):
     wine = load_wine(as_frame=True)
     saved = run_chapter(tmp_path, wine.frame, wine.feature_names, "target")

@@ -1,5 +1,6 @@
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -14,6 +15,14 @@ def test_clusters_are_drawn_without_touching_rc_params(shape):
     ax = plots.clusters(rng.normal(size=shape), rng.integers(3, size=shape[0]), title="mine")
     assert ax.figure._repr_png_().startswith(b"\x89PNG") and ax.get_title() == "mine"
     assert ax.get_xlabel() and ax.get_ylabel() and dict(matplotlib.rcParams) == before
+
+
+def test_awkward_labels_and_ranges():
+    labels = ["$$", "_other"]
+    for x in ([0.3, 0.1 + 0.2], [1.7e18] * 2, [0, 0]):
+        ax = plots.clusters(pd.DataFrame({"cost_$_a_$": x}), labels, legend=True)
+        assert ax.figure._repr_png_() and len(ax.get_legend().texts) == 2
+    assert plots.indices(dl.compare(labels, labels)).figure._repr_png_()
 
 
 def test_nearest_neighbours_differ_in_colour():

@@ -25,7 +25,7 @@ rng = np.random.default_rng(0)
 #
 # $$G \sim \mathrm{DP}(\alpha, G_0), \qquad \theta_i \mid G \sim G, \qquad x_i \mid \theta_i \sim N(\theta_i, \Sigma). \tag{1}$$
 #
-# Throughout the book $G_0 = N(\mu, T)$. The matrix $T$ says how far apart clusters are (`between` in the code), and $\Sigma$ how wide each is (`within`). Both are fixed, not learned. Usually $\Sigma = \sigma^2 I$.
+# Throughout the book $G_0 = N(\mu, T)$. The matrix $T$ says how far apart clusters are (`between` in the code), and $\Sigma$ how wide each is (`within`). Both are fixed, not learned. Unless we say otherwise, $\Sigma = \sigma^2 I$, $\mu = 0$, $T = I$ and $\alpha = 1$; `dl.Model(0.1)` means these, with σ² = 0.1.
 #
 # We can draw a $G$ by breaking a stick (Sethuraman 1994): snap off a Beta$(1, \alpha)$ share of what is left, put that mass at a point drawn from $G_0$, and repeat.
 
@@ -228,6 +228,7 @@ widgets.Slider(draw, [0.002, 0.005, 0.01, 0.03, 0.1, 0.3, 1, 3, 10], start=0.1)
 for components in [2, 3, 10, 1000, None]:
     finite = dl.Model(Sigma, between=T, alpha=alpha, components=components)
     print(f"components = {components}: ln Q = {dl.log_score(x, fit.labels, finite):.3f}")
+    assert components != 1000 or abs(dl.log_score(x, fit.labels, finite) - fit.log_score) < 0.01
 
 # %% [markdown]
 # With two components our three clusters are impossible, hence the $-\infty$.

@@ -50,7 +50,7 @@ fig
 #
 # $$(\hat\theta_1 - \hat\theta_2)^\top a \;>\; (\hat\theta_1 - \hat\theta_2)^\top b \qquad \text{whenever } a \ne b. \tag{3.1}$$
 #
-# Along the direction $\hat\theta_1 - \hat\theta_2$, then, all of cluster 1 lies at or beyond all of cluster 2, and a hyperplane separates them. If both touch that hyperplane, (3.1) forces the touching points to coincide, and the hulls share that one data point and no more. ∎
+# If $\hat\theta_1 = \hat\theta_2$, this makes all the points of both clusters equal, and we are done. Otherwise, along the direction $\hat\theta_1 - \hat\theta_2$, all of cluster 1 lies at or beyond all of cluster 2, and a hyperplane separates them. If both touch that hyperplane, (3.1) forces the touching points to coincide, and the hulls share that one data point and no more. ∎
 #
 # We have proved a little more than the paper states. The separating hyperplane is known: in the original coordinates its normal is $\Sigma^{-1}(\hat\theta_1 - \hat\theta_2)$. And since the proof never looked at the prior, it holds for **any prior that depends only on the cluster sizes**, and so for the finite mixture with every $\gamma > 0$.
 #
@@ -110,7 +110,7 @@ for alpha in (1.15, 1.16):
 # %% [markdown]
 # That is about the only way. **In the Chinese restaurant, equal points are parted only if $\alpha > 1$ and one of them is alone in its cluster.**
 #
-# **Proof.** The function $g(m, S)$ of (2.2) is *convex* in $(m, S)$ for real $m > 0$, strictly so along any line on which $m$ varies: $\ln\Gamma(m)$ and $-\ln(1 + mt)$ are strictly convex, and so is a square over a positive linear function, though not strictly. Let clusters 1 and 2 each hold a copy of the point $a$, and move $u$ copies from one to the other. The score $g(m_1 + u, S_1 + ua) + g(m_2 - u, S_2 - ua)$ is strictly convex in $u$, so it is higher at $u = 1$ or at $u = -1$ than at $u = 0$. If neither cluster is a singleton, both are partitions, and ours was no MAP.
+# **Proof.** The function $g(m, S)$ of (2.2) is *convex* in $(m, S)$ for real $m > 0$, strictly so along any line on which $m$ varies: $\ln\Gamma(m)$ and $-\ln(1 + mt)$ are strictly convex, and a square over a positive linear function is convex. Let clusters 1 and 2 each hold a copy of the point $a$, and move $u$ copies from one to the other. The score $g(m_1 + u, S_1 + ua) + g(m_2 - u, S_2 - ua)$ is strictly convex in $u$, so it is higher at $u = 1$ or at $u = -1$ than at $u = 0$. If neither cluster is a singleton, both are partitions, and ours was no MAP.
 #
 # If $\alpha \le 1$, singletons do not escape either. Replace $\ln\alpha + \ln\Gamma(m)$ by the broken line through its values at $m = 1, 2, \dots$ and through 0 at $m = 0$. Its slopes are $\ln\alpha, \ln 1, \ln 2, \dots$, which never fall. So $g$ is still convex, it now gives an empty cluster its true score of 0, and the same argument applies. ∎
 #
@@ -132,7 +132,7 @@ print(f"Ties parted at α = 1: {parted[1]}. At α = 8: {parted[8]}.")
 # %% [markdown]
 # ## The line, exactly
 #
-# On the line, convex clusters are runs of the sorted data. Let $F(i)$ be the best score of the first $i$ sorted points, and $S_i$ their sum. The last cluster begins after some point $j$, and what lies before it must be optimal too:
+# On the line, (3.1) puts each MAP cluster wholly to one side of every other, so the clusters are runs of the sorted data. Let $F(i)$ be the best score of the first $i$ sorted points, and, from here on, $S_i$ the sum of their $z$ values. The last cluster begins after some point $j$, and what lies before it must be optimal too:
 #
 # $$F(i) = \max_{j < i} \; F(j) + g(i - j,\, S_i - S_j), \qquad F(0) = 0. \tag{3.2}$$
 #
@@ -177,7 +177,7 @@ plots.clusters(million, fit.labels, title=title).figure
 #
 # ### Gaps that are always cut
 #
-# A placeholder such as $-10^9$ would swamp every other digit in $F$, so the solver first cuts the data where it can prove that the MAP does. **No MAP cluster spans a gap between neighbours $a < b$ (values of $z$) if**
+# A placeholder such as $-10^9$ would swamp every other digit in $F$, so the solver first cuts the data where it can prove that the MAP does. **In the Chinese restaurant, no MAP cluster spans a gap between neighbours $a < b$ (values of $z$) if**
 #
 # $$L(a, b) := (b - a)^2 - \frac{a^2 + b^2}{1 + t} \;>\; 2\Big(2 + \frac1t\Big)\Big(\ln n + \tfrac12 \ln(1 + t) + \max(0, -\ln\alpha)\Big). \tag{3.3}$$
 #

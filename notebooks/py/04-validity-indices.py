@@ -179,7 +179,7 @@ for name, result in {"split": split, "merged": merged}.items():
     print(f"{name:>6}: AR = {result.overall.AR:.2f}, w = {w}, v = {v}")
 
 # %% [markdown]
-# AR cannot tell these apart. Two more things may surprise you. A cluster of one point has no pairs, so its index is 0/0, which we report as NaN, with weight 0. And an adjusted index has no floor at −1:
+# AR cannot tell these apart. Two more things may surprise you. A cluster of one point has no pairs, so its index is 0/0, which we report as NaN, with weight 0. And unlike AR, $Aw_i$ and $Av_j$ have no floor at −1:
 
 # %%
 edge = dl.compare_table([[19, 0], [1, 1]])

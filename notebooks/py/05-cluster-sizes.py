@@ -62,13 +62,13 @@ widgets.Slider(lambda v: figure_2(2000, v), [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.
 #
 # **Proof, step 1: $\ell$ is proportional to $n$.** In any partition the quadratic terms of (2.2) add up to at most $nM/2$, and a cluster of size $m$ has $\alpha\,(m - 1)! \le \max(\alpha, \ell)^m$. So the MAP has $\ln Q \le n \ln \max(\alpha, \ell) + nM/2$. It is also at least as good as one single cluster, which by Stirling's formula has $\ln Q \ge n \ln n - n - O(\ln n)$. Hence $\ell \ge bn$ for large $n$, with any $b < e^{-1 - M/2}$. The posterior mean $\hat\theta$ of that cluster's centre then has $\|\hat\theta\|^2 \le nM/\ell \le M/b$.
 #
-# **Step 2: move one point.** Take a point $z$ in another cluster, of size $m$, and move it to the largest. The prior is multiplied by $\ell/(m - 1)$, or by $\ell/\alpha$ if the point was alone. The determinants cost at most a factor $2^{d/2}$. The quadratic terms cost at most $\frac12\|z - \hat\theta\|^2$, since leaving a cluster never makes its fit worse. A MAP cannot gain by the move, so
+# **Step 2: move one point.** Take a point $z$ in another cluster, of size $m$, and move it to the largest. The prior is multiplied by $\ell/(m - 1)$, or by $\ell/\alpha$ if the point was alone. The determinants cost at most a factor $2^{d/2}$. The quadratic terms cost at most $\frac12\|z - \hat\theta\|^2$, because a cluster's is $\frac12\sum_i\|z_i\|^2 - \frac12\min_\theta\big[\sum_i\|z_i - \theta\|^2 + \sum_k\theta_k^2/t_k\big]$, and that minimum cannot rise when $z$ leaves, and rises by at most $\|z - \hat\theta\|^2$ when $z$ joins. A MAP cannot gain by the move, so
 #
 # $$\max(m - 1, \alpha) \;\ge\; 2^{-d/2}\, \ell\, \exp\big\{-\tfrac12 \|z - \hat\theta\|^2\big\}. \tag{5.1}$$
 #
 # For $z$ in a fixed ball, step 1 makes the right side at least a constant times $n$. ∎
 #
-# Inequality (5.1) holds for each point of each MAP, at any $n$. **Computed**, on exact MAPs of heavy-tailed samples:
+# Inequality (5.1) holds for each point outside the largest cluster, in each MAP and at any $n$. **Computed**, on exact MAPs of heavy-tailed samples:
 
 # %%
 rng = np.random.default_rng(1)
@@ -135,7 +135,7 @@ fig
 # %% [markdown]
 # ## The finite mixture
 #
-# With at most $K_{\max}$ clusters, step 1 is trivial: $\ell \ge n/K_{\max}$. In step 2 the prior is multiplied by $(\ell + \gamma)/(m - 1 + \gamma)$, or by at least $\ell/\alpha$ for a lone point. So Proposition 2 is **proved** for this prior too. The cap also stops the crumbs, because a cluster spent on a few outliers is a cluster denied to the bulk.
+# With at most $K_{\max}$ clusters, step 1 is trivial: $\ell \ge n/K_{\max}$. In step 2 the prior is multiplied by $(\ell + \gamma)/(m - 1 + \gamma)$, or by at least $\ell/\alpha$ for a lone point. So Proposition 2 is **proved** for this prior too. **Computed**, for the Laplace law: a cap of 7 also stops the crumbs, because the bulk can use all seven clusters. (With much heavier tails, the outliers take them instead.)
 
 # %%
 fig, last = show(lambda rng, n: rng.laplace(size=n), dl.Model(0.1, components=7), seeds=3)
@@ -152,7 +152,7 @@ model, rows = dl.Model(0.01, alpha=3), []
 for seed in range(6):
     x, truth = samples.mixture(100_000, model, rng=seed)
     for n in (100, 1000, 10_000, 100_000):
-        inside, fit = abs(x[:n, 0]) < 1, dl.map_partition(x[:n], model)
+        inside, fit = abs(x[:n, 0]) < 0.8, dl.map_partition(x[:n], model)
         for name, labels in {"true": truth[:n], "MAP": fit.labels}.items():
             rows.append((n, name, len(set(labels[inside]))))
 runs = pd.DataFrame(rows, columns=["n", "partition", "clusters that meet the ball"])
@@ -182,7 +182,7 @@ assert shares[-1] < shares[0] / 50
 #
 # - Where data are dense, MAP clusters are large and few. The prior's habit of opening small tables does not survive maximisation.
 # - Small MAP clusters do occur, but only far from every large one. They are outliers and tails.
-# - "Bounded" does not mean "right". The uniform sample got four clusters, and the next chapter explains that number.
+# - "Bounded" does not mean "right". The uniform sample got four clusters, and [chapter 7](07-the-interval.ipynb) explains that number.
 #
 # **Exercise.** The Cauchy law has no second moment, so Proposition 2 is silent about it. Run `show` on Cauchy samples. Do the clusters at the ball stay large? Use (5.1) to explain what you see.
 #

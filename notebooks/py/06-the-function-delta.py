@@ -62,21 +62,21 @@ print(f"Δ            : {limit:.4f}")
 
 
 # %% [markdown]
-# **Proof, with the rate.** Let $\hat p_k$ and $\hat\theta_k$ be the share and the mean of the sample in cell $k$, so that the cluster has $m = n\hat p_k$ points. Expand the three parts of its score [(2.2)](02-the-model.ipynb) for large $m$, up to terms of order $1/m$:
+# **Proof, with the rate.** Let $\hat p_k$ and $\bar x_k$ be the share and the mean of the sample in cell $k$, so that the cluster has $m = n\hat p_k$ points. Keep $\ln\alpha$, and expand the other three parts of its score [(2.2)](02-the-model.ipynb) for large $m$, up to terms of order $1/m$:
 #
 # | Part | Expansion |
 # |---|---|
 # | $\ln\Gamma(m)$ | $m \ln m - m - \frac12 \ln m + \frac12 \ln 2\pi$ |
 # | the determinant | $-\frac d2 \ln m - \frac12 \ln(\det T/\det\Sigma)$ |
-# | the quadratic term | $\frac m2 \Vert R\hat\theta_k\Vert^2 - \frac12 \hat\theta_k^\top T^{-1} \hat\theta_k$ |
+# | the quadratic term | $\frac m2 \Vert R\bar x_k\Vert^2 - \frac12 \bar x_k^\top T^{-1} \bar x_k$ |
 #
 # Add over the $K$ cells and divide by $n$. Since $\sum_k m(\ln m - 1) = n\ln(n/e) + n\sum_k \hat p_k \ln \hat p_k$,
 #
 # $$\frac1n \ln Q_n - \ln\frac ne \;=\; \Delta_n(\mathcal A) \;-\; \frac{K(d + 1)\ln n}{2n} \;+\; \frac cn \;+\; O(n^{-2}), \tag{6.1}$$
 #
-# where $\Delta_n$ is (6) with the sample's $\hat p_k$ and $\hat\theta_k$, and
+# where $\Delta_n$ is (6) with the sample's $\hat p_k$ and $\bar x_k$, and
 #
-# $$c = \sum_k \Big[\ln\alpha + \frac12 \ln\frac{2\pi\det\Sigma}{\det T} - \frac{d + 1}2 \ln\hat p_k - \frac12 \hat\theta_k^\top T^{-1}\hat\theta_k\Big].$$
+# $$c = \sum_k \Big[\ln\alpha + \frac12 \ln\frac{2\pi\det\Sigma}{\det T} - \frac{d + 1}2 \ln\hat p_k - \frac12 \bar x_k^\top T^{-1}\bar x_k\Big].$$
 #
 # By the law of large numbers $\Delta_n \to \Delta$. ∎
 #
@@ -171,17 +171,17 @@ widgets.Slider(draw, [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5], start=0.05)
 #
 # An engineer who rounds $X$ to $Z$ and transmits the cell's name calls the bracket *distortion plus rate*. Minimising it is **entropy-constrained quantisation** (Chou, Lookabaugh and Gray 1989). Drop the entropy and fix the number of cells, and it is k-means. Two things follow.
 #
-# **The shape of the best cells.** Hold the $\theta_k$ and $p_k$ fixed. The bracket is smallest when each $x$ goes to the cell with the largest
+# **The shape of the best cells.** Write the bracket as $E\big[\frac12\|R(X - \theta_k)\|^2 - \ln p_k\big]$, with $k$ the cell of $X$, and let the $\theta_k$ be any points and the $p_k$ any probabilities. With these fixed, it is smallest when each $x$ goes to the cell with the largest
 #
 # $$\ln p_k - \tfrac12 \|R(x - \theta_k)\|^2. \tag{6.3}$$
 #
-# Hold the cells fixed, and the best $\theta_k$ and $p_k$ are their own means and masses. Alternating the two steps is Lloyd's iteration, and it never lowers Δ. The boundaries that (6.3) draws are flat, so the cells of a maximiser are convex, like the clusters of a MAP.
+# Hold the cells fixed, and the best $\theta_k$ and $p_k$ are their own means and masses. Alternating the two steps is Lloyd's iteration, and it never lowers Δ. The boundaries that (6.3) draws are flat. That **proves** that the cells of a maximiser are convex, up to sets of mass zero, like the clusters of a MAP.
 #
 # **A ceiling.** Let $P$ have density $f$, let $\varphi$ be that of $N(0, \Sigma)$, and let $q(x) = \sum_k p_k\, \varphi(x - \theta_k)$. Keeping only the term of $X$'s own cell shows that $E \ln (q/\varphi) \ge \Delta$. And $E \ln q \le E \ln f$ for any density $q$. That **proves**
 #
 # $$\Delta(\mathcal A) \le \mathrm{KL}\big(P \,\|\, N(0, \Sigma)\big). \tag{6.4}$$
 #
-# In particular, if $P$ really is $N(0, \Sigma)$, no partition beats the single cell, which has $\Delta = 0$. `maximize_delta` finds the best partition of a law, so we can see how near the ceiling it comes.
+# In particular, if $P$ really is $N(0, \Sigma)$, no partition beats the single cell, which has $\Delta = 0$. `maximize_delta` searches a fine grid for the best partition of a law, and refines it, so we can see how near the ceiling it comes.
 
 # %%
 laws = {"uniform": P, "normal": stats.norm(0, P.std()), "Laplace": stats.laplace(0, 6**-0.5)}
@@ -211,11 +211,11 @@ except ValueError as refusal:
 # - Δ is variance explained, in units of $2\sigma^2$, less entropy. It describes a good *code* for the data, and a good code cuts up even a featureless law.
 # - So far Δ only ranks partitions fixed in advance. That the MAP itself finds the best of them is the paper's main theorem, and [chapter 9](09-convergence.ipynb) is about it. First come two examples.
 #
-# **Exercise.** A cell is cut into two parts of equal mass, whose means lie $g$ apart. When does Δ rise?
+# **Exercise.** A cell is cut into two parts of equal mass, whose means lie $h$ apart. When does Δ rise?
 #
 # <details><summary>Solution</summary>
 #
-# For each unit of the cell's mass, the variance explained rises by $(g/2)^2$ and the entropy by $\ln 2$. So Δ rises exactly when $g^2 > 8\sigma^2 \ln 2$, that is, when the means are more than about $2.35\,\sigma$ apart. Whether there is a gap between the parts does not matter.
+# For each unit of the cell's mass, the variance explained rises by $(h/2)^2$ and the entropy by $\ln 2$. So Δ rises exactly when $h^2 > 8\sigma^2 \ln 2$, that is, when the means are more than about $2.35\,\sigma$ apart. Whether there is a gap between the parts does not matter.
 #
 # </details>
 #

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 7. The interval
 #
-# Points spread evenly over an interval have no clusters. How many does the MAP find? For this law Δ can be maximised by hand, and the answer is about $1/(\sigma\sqrt3)$: as many as you like, if σ² is small enough. This chapter derives that number (the paper's §3.1), lays exact MAPs over it, and shows why the data cannot warn you that your σ² is too small.
+# Points spread evenly over an interval have no clusters. How many does the MAP find? For this law Δ can be maximised by hand, and the answer is about $1/(\sigma\sqrt3)$: as many as you like, if σ² is small enough. This chapter derives that number (the paper's §3.1), lays exact MAPs over it, and shows why two natural checks cannot warn you that your σ² is too small.
 
 # %%
 import numpy as np
@@ -88,7 +88,7 @@ fig
 
 
 # %% [markdown]
-# A small sample has fewer clusters than Δ asks for, because of the term $-K(d+1)\ln n/2n$ in (6.1). A large one climbs the stairs step for step. Move σ², and compare the MAP's cuts with the predicted ones, which are dashed.
+# A small sample tends to have fewer clusters than Δ asks for, because of the term $-K(d+1)\ln n/2n$ in (6.1). A large one misses only next to a step. Move σ², and compare the MAP's cuts with the predicted ones, which are dashed.
 
 # %%
 def draw(variance):
@@ -121,16 +121,18 @@ counts = pd.DataFrame(
     {name: [dl.maximize_delta(law, v).n_cells for v in grid] for name, law in laws.items()}, grid
 )
 assert (counts.iloc[0] > 10).all() and (counts.iloc[-1] == 1).all()
-plots.curves(counts, style="o-", xscale="log", yscale="log", ylabel="cells of the maximiser").figure
+ax = plots.curves(counts, style="o-", xscale="log", yscale="log", ylabel="cells of the maximiser")
+ax.set_yticks([1, 2, 3, 5, 10, 20], [1, 2, 3, 5, 10, 20])
+ax.figure
 
 # %% [markdown]
 # The true groups show as a long flat stretch at 2. That is the best evidence of real structure that this model offers, and [chapter 14](14-your-own-data.ipynb) uses it. But to its left they are chopped up like everything else. The density matters: a law on five points never has more than five cells.
 #
-# ## The data bound σ² only from above
+# ## The sample variance bounds σ² only from above
 #
 # Total variance is variance within clusters plus variance between them. So a σ² above the sample variance, here about ⅓, cannot be right. Is there a like warning when σ² is too small? Two checks come to mind.
 #
-# The first is to see whether the clusters found have the variance assumed. They always do. The best cells have length about $2\sigma\sqrt3$, and a uniform law of that length has variance $\sigma^2$. **The MAP cuts the data to fit whatever you told it.**
+# The first is to see whether the clusters found have the variance assumed. Below σ² = ⅓ they do, to within a factor of about 2, and ever more closely as σ² falls. The paper notes this too, with a misprinted length ([corrections](15-corrections.ipynb)). The best cells have length about $2\sigma\sqrt3$, and a uniform law of that length has variance $\sigma^2$. **The MAP cuts the data to fit whatever you told it.**
 #
 # The second is to let the model choose, by the σ² with the highest $\ln p(x, \mathcal J)$. For each point that is, in the limit, $\Delta - EX^2/2\sigma^2 - \frac12\ln 2\pi\sigma^2$. Put in (7.2) and $\sigma^2 = 1/3K^2$, and $K$ cancels: what is left is $-\frac12\ln(2\pi e/3)$. **Every number of clusters ties**, each at its own σ².
 
@@ -153,13 +155,13 @@ right.axhline(tie, color="black", linestyle=":", linewidth=1)
 fig
 
 # %% [markdown]
-# On the right of each panel the data protest. On the left they agree to anything.
+# The dotted lines mark the variance assumed, and the tie. On the right of each panel the data protest. On the left they agree to anything.
 #
 # ## What to take away
 #
 # - On a flat stretch of data, the MAP makes clusters about $3.5\,\sigma$ long.
-# - Any number of clusters can be had by lowering σ², and more data only make the model surer of it.
-# - A good fit does not vouch for σ². A lower bound must come from outside: the precision of your instrument, or the smallest difference that you care about.
+# - Any number of clusters can be had by lowering σ², and more data do not remove the surplus.
+# - On flat data a good fit does not vouch for σ², and a lower bound must come from outside: the precision of your instrument, or the smallest difference that you care about. Only groups that are close to normal give $\ln p(x, \mathcal J)$ a clear peak.
 #
 # **Exercise.** You will measure heights that are spread evenly over 40 cm, and you set $\sigma$ = 2 cm. How many clusters will a large sample have?
 #

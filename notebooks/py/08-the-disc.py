@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 8. The disc
 #
-# A uniform disc looks the same from every direction. A partition of it into convex pieces cannot, so the MAP has to make up a direction. Which pieces does it choose? The paper (§3.4) shows that the best partition is not unique, and leaves its shape open. This chapter finds the best shapes that a search can, and then brackets them with an upper bound, so that you will know how little is left to find.
+# A uniform disc looks the same from every direction. A partition of it into two or more convex pieces cannot, so the MAP has to make up a direction. Which pieces does it choose? The paper (§3.4) shows that the best partition is not unique, and leaves its shape open. This chapter finds the best shapes that a search can, and then brackets them with an upper bound, so that you will know how little is left to find.
 
 # %%
 import numpy as np
@@ -28,7 +28,7 @@ fig
 
 
 # %% [markdown]
-# The clusters are convex and of like size, as chapters 3 and 5 promised. They also mean nothing, and they shift as points are added.
+# The clusters are convex and none is tiny, as chapters 3 and 5 promised. They also mean nothing, and they shift as points are added.
 
 # %%
 def draw(variance):
@@ -66,7 +66,7 @@ for K in range(2, 7):
 #
 # ## No unique answer
 #
-# Below that σ² the single cell is not the best, so a maximiser has at least two convex cells, with a straight edge between them. Turn it about the centre. Its Δ is unchanged, and since it has only finitely many edges, all but finitely many turns give a different partition. That **proves** that there are infinitely many maximisers.
+# Below that σ² the single cell is not the best, so a maximiser (one exists, with finitely many cells, by Proposition 3 in [chapter 9](09-convergence.ipynb)) has at least two convex cells, with a straight edge between them. Turn it about the centre. Its Δ is unchanged, and since it has only finitely many edges, all but finitely many turns give a different partition. That **proves** that there are infinitely many maximisers.
 #
 # A sample breaks the tie by accident. Here are four samples of 2,000 points at σ² = 0.11.
 
@@ -114,7 +114,7 @@ assert dl.maximize_delta(disc, 0.1384).n_cells == 1 and dl.maximize_delta(disc, 
 #
 # $$\Delta \;\le\; \frac{E\|X\|^2}{2\sigma^2} + Eu(X) + M(u) \qquad \text{for every partition and every } u. \tag{8.2}$$
 #
-# This can be computed. Among sets of a given mass, the best $G$ is where $e$ is lowest, so it is a level set of $e$. Let the price depend only on the radius. Then only the length of $\theta$ matters, and $M(u)$ is a maximum over two numbers, that length and the level. The right side of (8.2) is convex in $u$, and a sequence of linear programs brings it down.
+# This can be computed. Among sets of a given mass, the best $G$ is where $e$ is lowest, so it is a set $\{e \le c\}$ for some level $c$. Let the price depend only on the radius. Then only the length of $\theta$ matters, and $M(u)$ is a maximum over two numbers, that length and the level. The right side of (8.2) is convex in $u$, and a sequence of linear programs brings it down.
 
 # %%
 bracket = pd.DataFrame(index=pd.Index([0.2, 0.1, 0.05, 0.02, 0.01], name="σ²"))

@@ -55,7 +55,6 @@ print(f"Hausdorff: {geometry.family_distance(halves, with_sliver, geometry.hausd
 #
 # This is from Elker, Pollard and Stute (1979), whose condition is weaker: the boundary of each convex set must lie in countably many hyperplanes, apart from a set of mass zero. It applies to us because MAP clusters are convex (Proposition 1). On the line the convex sets are intervals, and the supremum is easy to find.
 
-
 # %%
 def worst_interval(x):
     excess = np.arange(1, len(x) + 1) / len(x) - P.cdf(np.sort(x))
@@ -105,7 +104,6 @@ for n in (100, 10_000, 1_000_000):
 #
 # At σ² = 0.04 the maximiser is three equal cells. We measure the distance to it from the exact MAPs of eight growing samples.
 
-
 # %%
 def distance(x, model, measure=d_P):
     cuts = dl.maximize_delta(P, model.within, max_cells=model.components).cells
@@ -120,21 +118,18 @@ for seed in range(8):
 runs = pd.DataFrame(rows, columns=["n", "distance"])
 
 # %%
-medians = runs.groupby("n").distance.median()
-assert medians.is_monotonic_decreasing and runs[runs.n == sizes[-1]].distance.max() < 0.01
+scaled = (runs.distance * np.sqrt(runs.n)).groupby(runs.n).median()
+assert scaled.between(0.5, 2).all() and runs[runs.n == sizes[-1]].distance.max() < 0.01
 ax = plots.spread(runs, "n", "distance", xscale="log", yscale="log", ylabel=r"$\overline{d_P}$")
-for root, style in {2: "k:", 3: "k--"}.items():
-    guide = medians[10_000] * (medians.index / 10_000) ** (-1 / root)
-    ax.plot(sizes, guide, style, linewidth=1, label=f"$n^{{-1/{root}}}$")
+ax.plot(sizes, np.power(sizes, -0.5), "k:", label="$n^{-1/2}$")
 ax.legend()
 ax.figure
 
 
 # %% [markdown]
-# It converges, at a pace between the two guides, and eight samples cannot say more. We **conjecture** that the rate is in the end $n^{-1/3}$, slower than the usual $n^{-1/2}$. Moving a cut by $h$ lowers Δ by about $h^2$, while the points that change sides add noise of about $\sqrt{h/n}$, and the two balance at $h = n^{-1/3}$.
+# It converges at about the pace $n^{-1/2}$, and we **conjecture** that this is the rate. Moving a cut by $h$ lowers Δ by about $h^2$. The points that change sides score almost the same in either cell, by (6.3), so the move changes the sampling noise by only about $h/\sqrt n$. The two balance at $h = n^{-1/2}$.
 #
 # The slider shows one sample's cuts closing in on the maximiser's.
-
 
 # %%
 def draw(variance):
@@ -187,9 +182,10 @@ assert runs[runs.n == 100_000].distance.median() < runs[runs.n == 300].distance.
 # %%
 fig, (left, right) = plots.figure(2, size=(4.6, 3))
 plots.spread(runs, "n", "distance", ax=left, xscale="log", yscale="log", title="The shape settles")
-right.plot(runs.pivot(index="n", columns="sample", values="angle"), "o-", markersize=4)
-right.set(xscale="log", xlabel="n", ylabel="direction, degrees mod 120")
-right.set_title("The direction does not", fontsize=10.5)
+angles = runs.pivot(index="n", columns="sample", values="angle")
+right.plot(angles.index, np.unwrap(angles, period=120, axis=0), "o-", markersize=4)
+right.set(xscale="log", xlabel="n", ylabel="direction, degrees")
+right.set_title("The direction wanders", fontsize=10.5)
 fig
 
 # %% [markdown]
@@ -235,8 +231,8 @@ for components in (4, 20):
 # %% [markdown]
 # ## What to take away
 #
-# - With bounded support and a density, the MAP converges, and its limit is a maximiser of Δ.
-# - The limit depends on $P$ and $\Sigma$ alone. It is not an estimate of "the true clusters"; nothing in the theorem mentions any.
+# - With bounded support and a density, the MAP approaches the set of maximisers of Δ. It converges if there is only one.
+# - That set depends on $P$ and $\Sigma$ alone. It is not an estimate of "the true clusters"; nothing in the theorem mentions any.
 # - Convergence is slow: on a few hundred points, the borders of a MAP are still largely accident.
 #
 # **Exercise.** `distance` accepts `measure=geometry.hausdorff`. For the uniform law, does the MAP converge in that distance too?

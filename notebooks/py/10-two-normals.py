@@ -74,7 +74,9 @@ assert best.n_cells == 3 and best.upper_bound() - best.delta < 1e-6
 print(f"Cuts at {best.cells.round(5)}, masses {best.masses.round(4)}, Δ = {best.delta:.7f}")
 
 # %% [markdown]
-# **Computed:** the maximiser keeps the bulk whole, both peaks included, and snips off the two tails. The upper bound shows that no partition is better by even $10^{-6}$. The reason is that one unit normal, centred at 0, explains the tails very badly. A point at 3.5 gains about $3.5^2/2 \approx 6$ nats from a centre of its own, and pays only $-\ln 0.012 \approx 4.4$ for belonging to a rare cell.
+# **Computed:** the maximiser keeps the bulk whole, both peaks included, and snips off the two tails. On the line, `upper_bound` moves the mass of each bin of a fine grid to the bin's two ends, which can only raise the best Δ, and solves that discrete problem. It leaves no room to improve by even $10^{-6}$. As in chapter 8, this is numerical evidence and not a proof.
+#
+# Why the tails? The reason is that one unit normal, centred at 0, explains the tails very badly. A point at 3.5 gains about $3.5^2/2 \approx 6$ nats from a centre of its own, and pays only $-\ln 0.012 \approx 4.4$ for belonging to a rare cell.
 #
 # ## What the exact MAP does
 #

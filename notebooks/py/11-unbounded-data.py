@@ -24,7 +24,7 @@ P = stats.expon()
 #
 # > For $P = \mathrm{Exp}(1)$ and any σ², every finite partition can be improved.
 #
-# **Proof.** A maximiser would consist of intervals, the last of them a half-line. The exponential law has no memory, so that half-line is a shifted, scaled-down copy of the whole. Cut it at a distance $w$ from its start. The far part has the share $p = e^{-w}$, and the two parts' means differ by $w/(1 - p)$. By [eq. (7)](06-the-function-delta.ipynb), for each unit of the half-line's mass Δ gains
+# **Proof.** A maximiser would consist of intervals, the last of them a half-line. The exponential law has no memory, so that half-line is a shifted copy of the whole, with less mass. Cut it at a distance $w$ from its start. The far part has the share $p = e^{-w}$, and the two parts' means differ by $w/(1 - p)$. By [eq. (7)](06-the-function-delta.ipynb), for each unit of the half-line's mass Δ gains
 #
 # $$h(w) = \frac{w^2\, p}{2\sigma^2 (1 - p)} + p \ln p + (1 - p)\ln(1 - p). \tag{11.1}$$
 #
@@ -44,7 +44,7 @@ for w in (np.log(2), 3, 8, 10):
 
 
 # %% [markdown]
-# After the best first cut, what remains is the same problem again. So the best partition has infinitely many cells **of one width** $w$. Its gains add up to $h(w)(1 + p + p^2 + \cdots) = h(w)/(1 - e^{-w})$, and we need only maximise that.
+# **Sketch.** If infinitely many cells are allowed, then after the best first cut, what remains is the same problem again. So the best partition has infinitely many cells **of one width** $w$. Its gains add up to $h(w)(1 + p + p^2 + \cdots) = h(w)/(1 - e^{-w})$, and we need only maximise that.
 
 # %%
 def width(variance):
@@ -173,7 +173,7 @@ print(f"Cluster sizes {fit.sizes}; the 18 is better off alone by {margin:.1f} na
 # ## What to take away
 #
 # - Both halves of Corollary 4 need bounded support. Finite moments are not enough.
-# - A tail heavier than the model's normal one is cut into ever more clusters. If your MAP has a few small clusters at the extremes, suspect skewness before you suspect new groups, and try a logarithm.
+# - Δ gains by cutting a tail that is heavier than the model's normal one, and we **conjecture** that the MAP then has ever more clusters. If your MAP has a few small clusters at the extremes, suspect skewness before you suspect new groups, and try a logarithm.
 #
 # **Exercise.** Does the argument of (11.1) also cut the tail of a normal law with variance $s^2$?
 #

@@ -150,7 +150,7 @@ plots.spread(runs.dropna(), "n", "posterior probability of K = 1", ax=right, xsc
 fig
 
 # %% [markdown]
-# Here the MAP is right and the posterior count is not. There is only one way to have one cluster, and there are a vast number of ways to add a small one. The posterior sums over them, and the MAP does not. So Miller and Harrison's objection is not an objection to the MAP, and the paper's is not one to the posterior.
+# Here the MAP is right and the posterior count is not. There is only one way to have one cluster, and there are a vast number of ways to add a small one. The posterior sums over them, and the MAP does not. So Miller and Harrison's theorem does not carry over to the MAP. The MAP can miscount for reasons of its own, as in [chapter 10](10-two-normals.ipynb), and too small a σ² inflates both counts.
 #
 # ## The open question of §5
 #
@@ -177,7 +177,7 @@ assert growth["MAP at σ² = 0.1"] < growth["MAP at σ² = 0.0001"] < growth["tr
 plots.spread(runs, "n", "clusters", by="partition", xscale="log").figure
 
 # %% [markdown]
-# **Computed:** with very tight clusters the MAP's count follows the truth for a long while, and falls behind only slowly. At σ² = 0.1 it has stopped growing by the hundredth point. Inequality (5.1) says why. The $j$-th true cluster has a share of about $e^{-j/\alpha}$, so to be noticed it must lie about $\sigma\sqrt{2j/\alpha}$ from the large ones. But among $j$ centres, the farthest lies only about $\sqrt{2T\ln j}$ out.
+# **Computed:** with very tight clusters the MAP's count follows the truth for a long while, and falls behind only slowly. At σ² = 0.1 it is much the same at a million points as at a hundred. Inequality (5.1) says why. The $j$-th true cluster has a share of about $e^{-j/\alpha}$, so to be noticed it must lie about $\sigma\sqrt{2j/\alpha}$ from the large ones. But among $j$ centres, the farthest lies only about $\sqrt{2T\ln j}$ out.
 #
 # It is tempting to conclude that the count is bounded. We **conjecture** the opposite: that it tends to infinity, far too slowly for any experiment to show. The centres are unbounded, so the tail of the data is, in the end, heavier than that of a normal of variance σ² about any one point. By the argument of [chapter 11](11-unbounded-data.ipynb), such a tail can always be cut with profit. The plot is consistent with both answers, and settles neither.
 #

@@ -38,6 +38,8 @@ for name in [*columns, *([] if reference is None else [reference])]:
     if name not in table:
         advice = "Change `columns` or `reference`, or check sep= in read_csv."
         raise ValueError(f"There is no column {name!r}, only {list(table)}. {advice}")
+    if table[name].isna().all():
+        raise ValueError(f"Column {name!r} has no values. Take it out, or check the file.")
 for name in table[columns].select_dtypes(exclude=["number", "bool"]):
     words = table[name].dropna().astype(str)
     word = words.iloc[pd.to_numeric(words, errors="coerce").isna().argmax()]
@@ -54,12 +56,12 @@ print(summary.round(2).to_string())
 
 # %%
 complete = numbers.notna().all(axis=1).to_numpy()
-data = numbers[complete].loc[:, lambda frame: frame.nunique() > 1]
+data = numbers[complete].loc[:, lambda rows: rows.std() > 1e-14 * rows.abs().max()]
 print(f"Using {complete.sum()} of {len(table)} rows.")
 print("First rows set aside:", table.index[~complete][:10].tolist() or "none")
 print("Constant columns set aside:", [name for name in columns if name not in data] or "none")
 if data.empty:
-    raise ValueError("No complete rows differ. Take the emptiest columns out of `columns`.")
+    raise ValueError("No two complete rows differ. Use more rows, or columns with fewer gaps.")
 
 # %%
 fig, axes = plots.figure(
@@ -73,11 +75,22 @@ for ax in axes.flat[data.shape[1] :]:
 fig
 
 # %% [markdown]
-# Look for a lone bar far from the rest, which may be a code for a missing value, and for a long tail. The MAP cuts tails into small clusters ([chapter 11](11-unbounded-data.ipynb)), so a skewed column is usually better replaced by its logarithm.
-#
+# Look for a long tail. The MAP cuts tails into small clusters ([chapter 11](11-unbounded-data.ipynb)), so a skewed column is usually better replaced by its logarithm. A single wild value does more harm, and is hard to see in a histogram: it inflates the column's standard deviation, and squashes all the other rows together.
+
+# %%
+bulk = data.quantile(0.95) - data.quantile(0.05)
+wild = ((data - data.median()).abs() > 5 * bulk) & (bulk > 0)
+for name in data.columns[wild.any()]:
+    print(
+        f"WARNING: {name!r} has values far from the rest: {data[name][wild[name]].head().to_dict()}"
+    )
+    print("  They may spoil all that follows. List them in na_values=, or take a logarithm.")
+print(f"Rows with a wild value: {wild.any(axis=1).sum()}")
+
+# %% [markdown]
 # ## Scaling, and the choice of Σ
 #
-# The model takes each cluster to be a ball of variance σ² in every direction, so the units of the columns *are* your choice of $\Sigma$. With no other knowledge, divide each column by its standard deviation. Then σ² is the share of a column's variance that you expect to remain within a cluster.
+# The model takes each cluster to be a ball of variance σ² in every direction, so the units of the columns *are* your choice of $\Sigma$. With no other knowledge, divide each column by its standard deviation. Then σ² is measured in units of a column's variance. Correlated columns can have a variance above 1 along a diagonal, so a useful σ² may exceed 1. Read it as the scale at which groups are told apart, and not as an estimate of their spread.
 #
 # If you know better, use it. Set `scale` to each column's spread within a group, or to the smallest difference that matters to you, and expect σ² near 1. The prior on centres is matched to the data, and [matters little](09-convergence.ipynb).
 
@@ -93,21 +106,25 @@ def model(variance):
 # %% [markdown]
 # ## The path
 #
-# No single σ² is right, so we try many. We start at the data's largest variance in any direction, which no cluster can exceed, and go down until no cluster holds a fifth of the rows.
+# No single σ² is right, so we try many. We start at the data's largest variance in any direction, which the average variance within clusters cannot exceed, and go down until the clusters are many and small.
 
 # %%
 variances = [np.linalg.eigvalsh(x.cov())[-1]]
-while len(variances) < 30:
+while len(variances) < 40:
     variances.append(variances[-1] / 1.2)
-    if dl.map_partition(x, model(variances[-1]), effort=0.01).sizes.max() < len(x) / 5:
+    rough = dl.map_partition(x, model(variances[-1]), effort=0.01)
+    if rough.n_clusters > min(40, len(x) / 4):
         break
 path = dl.map_path(x, [model(float(f"{v:.3g}")) for v in variances], effort=0.1)
-plots.path(path)[0].figure
+axes = plots.path(path)
+axes[0].set_yscale("log")
+axes[0].set_yticks([1, 2, 3, 5, 10, 20, 40], [1, 2, 3, 5, 10, 20, 40])
+axes[0].figure
 
 # %% [markdown]
 # Read the left panel as a staircase. A **long step**, on which the right panel stays near 1, is a partition that does not hang on the exact σ². The middle panel shows how well each fit explains the data; it is $\ln p(x, \mathcal J)$ and not $\ln Q$, because only that is comparable across σ². Its peak tends to lie at too many clusters, unless the groups really are round, normal and of one width.
 #
-# Our suggestion is the middle of the longest step, where a step is a run of fits that agree with their neighbours, and in which no cluster holds nearly everything. Of two equally long, it takes the finer. If there is no step of three fits, it takes the peak of the middle panel. It is a rule of thumb, and no more.
+# Our suggestion is the middle of the longest step, where a step is a run of fits that agree with their neighbours, and in which no cluster holds nearly everything. Of two equally long, it takes the finer. If there is no step of three fits, or if the middle panel peaks at what is nearly one cluster, it takes that peak. It is a rule of thumb, and no more.
 
 # %% tags=["nbval-ignore-output"]
 fits = path.table.assign(largest=[fit.sizes.max() / len(x) for fit in path.fits])
@@ -116,32 +133,37 @@ steps = [step for _, step in fits[fits.largest < 0.95].groupby("step") if len(st
 for step in steps:
     counts = sorted(set(step.n_clusters))
     print(f"A step from σ² = {step.within.max():g} to {step.within.min():g}, with K in {counts}")
-longest = max(steps[::-1], key=len) if steps else fits.loc[[fits.log_joint.idxmax()]]
+
+# %% tags=["nbval-ignore-output"]
+peak = fits.loc[[fits.log_joint.idxmax()]]
+longest = max(steps[::-1], key=len) if steps and peak.largest.item() < 0.95 else peak
+if len(longest) < 4:
+    print("CAUTION: no long step stands out. The data may have no clear groups at any scale.")
 chosen = longest.within.iloc[(len(longest) - 1) // 2] if variance is None else variance
 print(f"Taking σ² = {chosen:g}. For another, set `variance` in the cell to change, and run all.")
 
 
 # %% [markdown]
-# *The penguins' longest step has two clusters, and a shorter one has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
+# *The penguins' longest step has two clusters, and the next one down has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
 
 # %%
 def draw(variance):
-    fit = next(fit for fit in path.fits if fit.model.within == variance)
+    fit = dl.map_partition(x, model(variance), effort=0.1)
     return plots.clusters(
         x, fit.labels, legend=True, title=f"σ² = {variance:g}: K = {fit.n_clusters}"
     )
 
 
-widgets.Slider(draw, sorted(fits.within), start=chosen)
+widgets.Slider(draw, sorted({*fits.within, chosen}), start=chosen)
 
 
 # %% [markdown]
 # ## Which clusters to trust
 #
-# Now we fit the chosen σ² with full effort, and ask of each cluster whether it survives two disturbances: a draw from the posterior, and a change of σ² by a tenth either way. The indices are those of [chapter 4](04-validity-indices.ipynb), with the other partition in the place of a second opinion.
+# Now we fit the chosen σ² with full effort, and ask of each cluster whether it survives two disturbances: a draw from the posterior, and a change of σ² by a tenth either way. The indices come from [chapter 4](04-validity-indices.ipynb), with the MAP as the reference.
 #
 # - **Aw** is low if the other partitions *split* this cluster.
-# - **Av** is low if they *merge* it with other rows. Here $v$ is taken from this cluster's side: of all the companions that its rows have in the other partition, the share that are its own.
+# - **Av** is low if they *merge* it with other rows. It is a variant of that chapter's, taken from this cluster's side: of all the companions that its $m$ rows have in the other partition, $v$ is the share that are its own, and chance is $(m - 1)/(n - 1)$.
 #
 # Both are 1 for a cluster that never changes, 0 for chance, and undefined for a single row.
 
@@ -170,7 +192,7 @@ assert on_disc.filter(like="neighbours").min(axis=None) > 0.9 and on_disc.Av_dra
 on_disc.round(2)
 
 # %% [markdown]
-# The sectors of [chapter 8](08-the-disc.ipynb) hardly move with σ², they stand well above chance in the draws, and they are pure invention. Support says that the *model* is sure. It cannot say that the model is right. A gap in a picture, or agreement with something that the model never saw, is better evidence.
+# The sectors of [chapter 8](08-the-disc.ipynb) hardly move with σ², and yet they are pure invention. The draws give some warning, with indices that are above chance but far from 1. Even high support would say only that the *model* is sure. It cannot say that the model is right. A gap in a picture, or agreement with something that the model never saw, is better evidence.
 #
 # ## Against the reference
 #
@@ -180,18 +202,20 @@ on_disc.round(2)
 known = (
     np.zeros(len(x), bool) if reference is None else table[reference][complete].notna().to_numpy()
 )
-if known.any():
+if known.sum() > 1:
     result = dl.compare(table[reference][complete][known], fit.labels[known])
     print(f"{known.sum()} rows compared: AR = {result.overall.AR:.2f}")
+    if len(result.reference) > known.sum() / 2:
+        print("CAUTION: most reference values are distinct. It should name groups; try pd.cut.")
     fig, (left, right) = plots.figure(2, size=(4.4, 2.8))
     plots.indices(result, "reference", ax=left, title="Kept together?")
     plots.indices(result, "trial", ax=right, title="Pure?", ylabel="cluster (points)")
 else:
     print("There are no reference labels to compare with.")
-fig if known.any() else None
+fig if known.sum() > 1 else None
 
 # %% [markdown]
-# *Every species is kept whole, and the Gentoo cluster is pure. The other cluster is a merger of Adélie and Chinstrap penguins, which its low Av gives away and its support did not. Set `variance = 0.54` to part them.*
+# *Every species is kept whole, and the Gentoo cluster is pure. The other cluster is a merger of Adélie and Chinstrap penguins, which its low Av gives away and its support did not. At `variance = 0.54` a third cluster takes a little over half of the Chinstraps. They are parted almost fully only near 0.26, where every species is also cut in two.*
 #
 # ## Save the labels
 #

@@ -59,7 +59,6 @@ print(f"Σ = 1, K = 2: equal cells give {equal:.3f}, and masses (0.9, 0.1) give 
 #
 # *Correct:* that needs $\Sigma$ below about 0.222. At $\Sigma = 4$ every such halving loses, even that of a half-line, whose parts lie farthest apart. The conclusion, that no finite partition is best, holds for every $\Sigma$, by a cut far out in the tail. See [chapter 11](11-unbounded-data.ipynb).
 
-
 # %%
 def halving(length, variance):
     middle = exponential.ppf(exponential.cdf(length) / 2)
@@ -111,7 +110,7 @@ print("Terms of E X⁴, repaired:  ", ", ".join(f"{term:.3g}" for term in repair
 x = np.random.default_rng(0).exponential(size=100_000)
 as_printed, as_meant = x**2, np.cumsum(x**2) / np.arange(1, len(x) + 1)
 print(
-    f"On an exponential sample the first reaches {as_printed.max():.0f}, the second {as_meant.max():.1f}"
+    f"On an exponential sample it reaches {as_printed.max():.0f} as printed, and {as_meant.max():.1f} as meant"
 )
 
 # %% [markdown]
