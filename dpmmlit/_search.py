@@ -17,12 +17,10 @@ from ._explore import SETTLING_SWEEPS, explore, seed, split
 from ._microclusters import summarise
 from ._score import Terms
 
-WORK = (
-    3.6e9  # at effort 1, for 2,000 points in the plane; a unit is roughly one arithmetic operation
-)
+WORK = 3.6e9  # roughly in operations, at effort 1, for 2,000 points in the plane
 COARSEST = 2_000  # micro-clusters
 REFINEMENT = 8  # each summary has this many times as many as the one before
-DENSE = 10_000  # points
+SMALL, DENSE = 150, 10_000  # points
 SHAKE_HEAT = 3e-4  # nats a point that an early shake may lose
 FIRST_HEAT, LAST_HEAT = 3.0, 0.9  # nats that one move may lose, as each annealing begins
 MOST_ANNEALING = 0.5  # of the work
@@ -95,17 +93,8 @@ class _Level(NamedTuple):
                 start = FIRST_HEAT * (LAST_HEAT / FIRST_HEAT) ** (done / rounds)
                 spent = self.settle(labels, sweeps, start).work
                 spent += self.settle(labels, SETTLING_SWEEPS).work
-            work = max(0.0, budget / rounds - spent), heat / rounds
-            explore(
-                self.y,
-                self.weights,
-                labels,
-                self.terms,
-                *work,
-                self.rng,
-                self.watch,
-                share / rounds,
-            )
+            problem, left = (self.y, self.weights, labels, self.terms), budget / rounds - spent
+            explore(*problem, max(0.0, left), heat / rounds, self.rng, self.watch, share / rounds)
             other = self.settle(labels, 0)
             best = other if other.beats(best) else best
         return best
@@ -144,9 +133,9 @@ class _Level(NamedTuple):
 
 
 def _work(n: int, d: int) -> float:
-    """More with n and d. Less again for a sample so dense that few local optima remain."""
-    relief = max(0.08, min(1.0, DENSE / n)) ** (1 / d)
-    return WORK * math.sqrt(min(n / COARSEST, d)) * (d / 2) ** 0.75 * relief
+    """More with n and d. Less for a sample so small or so dense that it has few local optima."""
+    relief = min(1.0, n / SMALL) * max(0.08, min(1.0, DENSE / n)) ** (1 / d)
+    return WORK * math.sqrt(min(n / COARSEST, d)) * (min(d, 64) / 2) ** 0.75 * relief
 
 
 def search(

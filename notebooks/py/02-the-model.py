@@ -29,6 +29,7 @@ rng = np.random.default_rng(0)
 #
 # We can draw a $G$ by breaking a stick (Sethuraman 1994): snap off a Beta$(1, \alpha)$ share of what is left, put that mass at a point drawn from $G_0$, and repeat.
 
+
 # %%
 def dirichlet_process(alpha, atoms=300):
     shares = rng.beta(1, alpha, atoms)
@@ -60,6 +61,7 @@ assert stats.kstest(negative, stats.beta(2.5, 2.5).cdf).statistic < 0.04
 #
 # $$\theta_i \mid \theta_1, \dots, \theta_{i-1} \sim \frac{\alpha\, G_0 + \sum_{j<i} \delta_{\theta_j}}{\alpha + i - 1}. \tag{2}$$
 
+
 # %%
 def urn(n, alpha):
     centres = []
@@ -77,6 +79,7 @@ def urn(n, alpha):
 # $$p(\mathcal J) = \frac{\alpha^K \prod_{J \in \mathcal J} (|J| - 1)!}{\alpha (\alpha + 1) \cdots (\alpha + n - 1)}. \tag{2.1}$$
 #
 # In code a partition is a label for each point, numbered by first appearance.
+
 
 # %%
 def prior(labels, alpha):
@@ -134,6 +137,7 @@ fig
 #
 # Here is eq. (5), symbol for symbol.
 
+
 # %%
 def Q(x, labels, Sigma, T, alpha):
     d, R2, total = x.shape[1], np.linalg.inv(Sigma), 1.0
@@ -150,6 +154,7 @@ def Q(x, labels, Sigma, T, alpha):
 # ## A check that uses none of that algebra
 #
 # Given the partition, all the points together form one long normal vector. Each point has covariance $\Sigma + T$; two points of one cluster share a centre, so their cross-covariance is $T$; all else is independent. SciPy knows that density.
+
 
 # %%
 def joint(x, labels, Sigma, T, alpha):
@@ -187,6 +192,7 @@ print(f"{len(everything)} partitions agree. The best is {fit}")
 #
 # Nothing else about the cluster matters: not its shape, nor whether it has a gap in the middle.
 
+
 # %%
 def g(m, S, t, alpha=1):
     return np.log(alpha * factorial(m - 1)) + np.sum(S**2 / (m + 1 / t) - np.log1p(m * t)) / 2
@@ -201,6 +207,7 @@ assert np.isclose(by_hand, dl.log_score(x, [0, 0, 1, 1, 1], dl.Model(0.3, betwee
 # For a large cluster the last term is about $\|S\|^2 / 2m$, which is $\frac12\sum \|z_i\|^2$ less half the cluster's sum of squares about its own mean. That is the k-means objective, divided by $2\sigma^2$, and it wants small, tight clusters. The term $\ln \Gamma(m)$ wants one huge cluster. The MAP is their compromise, and σ² sets the exchange rate.
 #
 # The slider shows the contest on the five points, now with $\Sigma = \sigma^2 I$, $T = I$ and $\alpha = 1$.
+
 
 # %%
 def draw(variance):

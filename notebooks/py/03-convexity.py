@@ -56,6 +56,7 @@ fig
 #
 # Let us check (3.1) on exact MAPs, with random covariances and both priors. `margin` is the smallest gap between two clusters along their own direction.
 
+
 # %%
 def margin(x, fit):
     precision, prior_precision = np.linalg.inv(fit.model.within), np.linalg.inv(fit.model.between)
@@ -137,6 +138,7 @@ print(f"Ties parted at α = 1: {parted[1]}. At α = 8: {parted[8]}.")
 # $$F(i) = \max_{j < i} \; F(j) + g(i - j,\, S_i - S_j), \qquad F(0) = 0. \tag{3.2}$$
 #
 # The recursion is from D. B. Dahl, "Modal clustering in a class of product partition models" (*Bayesian Analysis*, 2009). With $\alpha = T = 1$ it is this short.
+
 
 # %%
 def best_score(x, variance):

@@ -119,6 +119,7 @@ assert np.isclose(overall.AR, 2 / (1 / overall.AW + 1 / overall.AV))
 # %% [markdown]
 # The weights grow with the *square* of a cluster's size. A cluster ten times larger counts a hundred times more. In the slider the two small clusters stay as badly mixed as in the first example, and only the size of the easy one changes.
 
+
 # %%
 def with_large_cluster(size):
     return dl.compare_table(pd.DataFrame([[size, 0, 0], [0, 15, 10], [0, 10, 15]], **names))

@@ -94,6 +94,7 @@ for _ in range(200):
 #
 # Kolmogorov's strong law needs only $E\|X\|^2 < \infty$, so that is enough. To watch it, we follow several samples on the line, where the MAP is exact, with σ² = 0.1 and $r = 0.8$.
 
+
 # %%
 def follow(sample, model, seeds=6, sizes=(100, 300, 1000, 3000, 10_000, 30_000, 100_000)):
     for seed in range(seeds):

@@ -39,6 +39,7 @@ labels = np.digitize(x, cuts)
 #
 # (We take it that $E\|X\| < \infty$, so that the $\theta_k$ exist.) Here are the definition and the lemma side by side.
 
+
 # %%
 def Delta(P, cuts, variance):
     edges = [P.support()[0], *cuts, P.support()[1]]
@@ -81,6 +82,7 @@ print(f"Δ            : {limit:.4f}")
 # By the law of large numbers $\Delta_n \to \Delta$. ∎
 #
 # Notice where $\alpha$ and $T$ went: into $c/n$. **Computed:** after the terms of (6.1), what is left shrinks like $1/n^2$. Given a sample and its labels, `dl.delta` returns $\Delta_n$.
+
 
 # %%
 def remainder(x):
@@ -145,6 +147,7 @@ fig
 # $$\Delta(\mathcal A) = \frac12 \operatorname{tr}\big(R\, V(Z)\, R^\top\big) \;-\; H(\mathcal A) \;+\; \frac12 \|R\, EX\|^2. \tag{7}$$
 #
 # The paper prints the entropy of $Z$ here, which is the same thing only if the cells have different means ([corrections](15-corrections.ipynb)). The last term is the same for all partitions. So Δ pays for variance explained, at the rate $1/2\sigma^2$, and charges for entropy at the rate 1. The variance explained cannot pass that of $X$, while the entropy grows without limit, and σ² decides where the trade stops paying.
+
 
 # %%
 def draw(variance):

@@ -55,6 +55,7 @@ print(f"Hausdorff: {geometry.family_distance(halves, with_sliver, geometry.hausd
 #
 # This is from Elker, Pollard and Stute (1979), whose condition is weaker: the boundary of each convex set must lie in countably many hyperplanes, apart from a set of mass zero. It applies to us because MAP clusters are convex (Proposition 1). On the line the convex sets are intervals, and the supremum is easy to find.
 
+
 # %%
 def worst_interval(x):
     excess = np.arange(1, len(x) + 1) / len(x) - P.cdf(np.sort(x))
@@ -104,6 +105,7 @@ for n in (100, 10_000, 1_000_000):
 #
 # At σ² = 0.04 the maximiser is three equal cells. We measure the distance to it from the exact MAPs of eight growing samples.
 
+
 # %%
 def distance(x, model, measure=d_P):
     cuts = dl.maximize_delta(P, model.within, max_cells=model.components).cells
@@ -130,6 +132,7 @@ ax.figure
 # It converges at about the pace $n^{-1/2}$, and we **conjecture** that this is the rate. Moving a cut by $h$ lowers Δ by about $h^2$. The points that change sides score almost the same in either cell, by (6.3), so the move changes the sampling noise by only about $h/\sqrt n$. The two balance at $h = n^{-1/2}$.
 #
 # The slider shows one sample's cuts closing in on the maximiser's.
+
 
 # %%
 def draw(variance):

@@ -40,6 +40,7 @@ fig
 #
 # The single cell has $\Delta = 0$. The half-lines have masses ½ and means $\pm E|X|$, so by [eq. (6)](06-the-function-delta.ipynb) their Δ is $\frac12 (E|X|)^2 - \ln 2$.
 
+
 # %%
 def half_lines(a):
     return stats.foldnorm(a).mean() ** 2 / 2 - np.log(2)
@@ -110,6 +111,7 @@ fig
 #
 # The example sits on a knife's edge. A little more separation makes the half-lines beat one cell, and a little more again makes them beat the three.
 
+
 # %%
 def three_cells(a):
     law = two_normals(a)
@@ -124,6 +126,7 @@ print(f"The half-lines beat one cell from a = {beats_one:.5f}, and three from {b
 
 # %% [markdown]
 # Each slider shows the maximiser of Δ beside the exact MAP of 100,000 points. The first moves the separation.
+
 
 # %%
 def draw(a, variance):

@@ -32,6 +32,7 @@ P = stats.expon()
 #
 # The paper argues differently, at σ² = 4, by halving long intervals. That step works only for a much smaller σ² ([corrections](15-corrections.ipynb)). At σ² = 4 the cut that pays is far out, and the gain is minute.
 
+
 # %%
 def gain(w, variance):
     p = np.exp(-w)
@@ -45,6 +46,7 @@ for w in (np.log(2), 3, 8, 10):
 
 # %% [markdown]
 # **Sketch.** If infinitely many cells are allowed, then after the best first cut, what remains is the same problem again. So the best partition has infinitely many cells **of one width** $w$. Its gains add up to $h(w)(1 + p + p^2 + \cdots) = h(w)/(1 - e^{-w})$, and we need only maximise that.
+
 
 # %%
 def width(variance):
@@ -88,6 +90,7 @@ ax.figure
 # %% [markdown]
 # At σ² = 0.04, which the theorem covers, the count climbs steadily, a little under its line, because the outermost cells hold too few points to pay for a centre. It climbs at σ² = 1 as well. At σ² = 4 the first cut is due at 10, beyond which lie only 45 points in a million, and it has barely begun to pay for a new centre. The sketch never used the size of σ², so we **conjecture** that Theorem 6 holds for every σ².
 
+
 # %%
 def draw(variance):
     fit = dl.map_partition(x[:100_000], dl.Model(variance))
@@ -129,6 +132,7 @@ except ValueError as refusal:
 
 # %% [markdown]
 # Python's integers and fractions have no such limit. Here is the recursion (3.2) once more, with the huge quadratic terms kept exactly, and only the small logarithms rounded. At $\alpha = 1$ equal points stay together ([chapter 3](03-convexity.ipynb)), so it runs over the distinct values.
+
 
 # %%
 def exact_sizes(points):
