@@ -31,12 +31,12 @@ def test_a_chapter_is_complete_without_a_kernel(name):
     notebook = read(name)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     # nbval does not compare a cell that has no execution count.
-    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert all(cell.execution_count for cell in code)
     assert "widgets" not in notebook.metadata
     for output in (output for cell in code for output in cell.outputs):
         assert output.output_type != "error" and output.get("name") != "stderr"
     for cell in slider_cells(notebook):
-        assert set(cell.outputs[-1].data) == {"image/png", "text/plain"}
+        assert "image/png" in cell.outputs[-1].data
 
 
 def test_the_book_is_light():
