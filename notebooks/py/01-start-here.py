@@ -22,7 +22,6 @@ species = iris.target_names[iris.target]
 #
 # The first call after installing also compiles the solver, which takes some seconds.
 
-
 # %%
 def cluster(variance):
     model = dl.Model(variance, mean=petals.mean(), between=petals.var())
@@ -70,7 +69,6 @@ assert result.reference.Aw["versicolor"] == 1 and result.reference.Aw["virginica
 # ## Move σ²
 #
 # The three clusters were less of a discovery than they looked. Drag the slider. (On GitHub it is a still picture; [the manual](manual/reference.md#opening-the-book) says how to run the book.)
-
 
 # %%
 def draw(variance):
@@ -145,5 +143,13 @@ plots.curves(counts, style="o-", xscale="log", xlabel="σ² (cm²)").figure
 # - Ł. Rajkowski (2019). Analysis of the maximal a posteriori partition in the Gaussian Dirichlet process mixture model. *Bayesian Analysis*. We call it "the paper", and speak only of its main text, not of its supplement.
 # - M. J. Warrens and H. van der Hoef (2017). External validity indices for individual clusters. Talk to the Dutch-Flemish Classification Society, Leiden, 19 May 2017. We call it "the slides".
 # - R. A. Fisher (1936). The use of multiple measurements in taxonomic problems. *Annals of Eugenics* 7. The irises, measured by Edgar Anderson, come with scikit-learn.
+#
+# Other works that we cite are in the bibliographies of the two sources, apart from these:
+#
+# - P. A. Chou, T. Lookabaugh and R. M. Gray (1989). Entropy-constrained vector quantization. *IEEE Transactions on Acoustics, Speech, and Signal Processing* 37.
+# - D. B. Dahl (2003). An improved merge-split sampler for conjugate Dirichlet process mixture models. Technical report, University of Wisconsin–Madison.
+# - D. B. Dahl (2009). Modal clustering in a class of product partition models. *Bayesian Analysis* 4.
+# - A. M. Horst, A. P. Hill and K. B. Gorman (2020). palmerpenguins: Palmer Archipelago (Antarctica) penguin data. R package.
+# - J. Sethuraman (1994). A constructive definition of Dirichlet priors. *Statistica Sinica* 4.
 #
 # Next: [2. The model](02-the-model.ipynb)

@@ -90,7 +90,6 @@ fig
 # %% [markdown]
 # A small sample tends to have fewer clusters than Δ asks for, because of the term $-K(d+1)\ln n/2n$ in (6.1). A large one misses only next to a step. Move σ², and compare the MAP's cuts with the predicted ones, which are dashed.
 
-
 # %%
 def draw(variance):
     fit, count = dl.map_partition(x, dl.Model(variance)), best_count(variance)
@@ -143,9 +142,8 @@ checks = pd.DataFrame(index=pd.Index(path.table.within, name="σ² assumed"))
 checks["found"] = [np.mean((x - fit.means[fit.labels, 0]) ** 2) for fit in path.fits]
 checks["joint"] = path.table.log_joint.to_numpy() / len(x)
 small, tie = checks[checks.index < 0.01], -np.log(2 * np.pi * np.e / 3) / 2
-assert np.allclose(small.found, small.index, rtol=0.25) and np.allclose(
-    small.joint, tie, atol=0.015
-)
+assert np.allclose(small.found, small.index, rtol=0.25)
+assert np.allclose(small.joint, tie, atol=0.015)
 
 # %%
 fig, (left, right) = plots.figure(2, size=(4.6, 3))

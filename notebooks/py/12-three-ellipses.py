@@ -59,16 +59,9 @@ fig
 
 # %%
 results = {(v, n): dl.compare(truth[:n], fit.labels) for (v, n), fit in fits.items()}
-grades = (
-    pd.DataFrame(
-        {
-            key: {"lowest w": r.reference.w.min(), "lowest v": r.trial.v.min(), "AR": r.overall.AR}
-            for key, r in results.items()
-        }
-    )
-    .T.rename_axis(["σ²", "n"])
-    .sort_index()
-)
+rows = [(*key, r.reference.w.min(), r.trial.v.min(), r.overall.AR) for key, r in results.items()]
+grades = pd.DataFrame(rows, columns=["σ²", "n", "lowest w", "lowest v", "AR"])
+grades = grades.set_index(["σ²", "n"]).sort_index()
 
 # %% tags=["nbval-ignore-output"]
 grades.unstack().sort_index(ascending=False).round(2)
@@ -130,7 +123,6 @@ ax.figure
 
 # %% [markdown]
 # **Computed:** W, the weighted mean of the $w$, falls to the left of the window, and V to the right. Inside it both are 1, except at its very edge, where some samples still split the longest ellipse. None of the paper's four values of σ² happens to land in it for our ellipses, but the slider does.
-
 
 # %%
 def draw(variance):

@@ -30,7 +30,7 @@ plots.spread(runs, "n", "probability of the MAP", yscale="log").figure
 #
 # ## A sampler
 #
-# For larger samples we draw from the posterior. A *collapsed Gibbs sweep* (Neal 2000) takes each point out in turn, and seats it again at random, with odds given by eq. (5). Sweeps are slow to create or remove a large cluster, so after each one `sample_posterior` also proposes to split a cluster or to merge two, and accepts by the Metropolis–Hastings rule. First we check it where we know the answer.
+# For larger samples we draw from the posterior. A *collapsed Gibbs sweep* (Neal 2000) takes each point out in turn, and seats it again at random, with odds given by eq. (5). Sweeps are slow to create or remove a large cluster, so after each one `sample_posterior` also proposes to split a cluster or to merge two (Dahl 2003), and accepts by the Metropolis–Hastings rule. First we check it where we know the answer.
 
 # %%
 few = samples.disc(14)
@@ -94,17 +94,14 @@ points, ellipse = samples.ellipses(200)
 
 def draw(variance):
     fit = dl.map_partition(points, dl.Model(variance), effort=0.3)
-    draws, order = dl.sample_posterior(points, fit.model, 2000), np.lexsort((fit.labels, ellipse))
-    shown = {f"MAP at σ² = {variance:g}": fit, "one draw": None}
-    shown |= {
-        "VI estimate": draws.point_estimate("vi"),
-        "Binder estimate": draws.point_estimate("binder"),
-    }
+    draws = dl.sample_posterior(points, fit.model, 2000)
+    shown = {f"MAP at σ² = {variance:g}": fit.labels, "One draw": draws.labels[-1]}
+    shown["VI estimate"] = draws.point_estimate("vi").labels
+    shown["Binder estimate"] = draws.point_estimate("binder").labels
     fig, axes = plots.figure(3, 2, size=(3.1, 2.7))
-    for ax, (name, found) in zip(axes[:, :2].flat, shown.items(), strict=True):
-        labels = found.labels if found else draws.labels[-1]
+    for ax, (name, labels) in zip(axes[:, :2].flat, shown.items(), strict=True):
         plots.clusters(points, labels, ax=ax, title=f"{name}: K = {labels.max() + 1}")
-    plots.posterior(draws, order=order, axes=axes[:, 2])
+    plots.posterior(draws, order=np.lexsort((fit.labels, ellipse)), axes=axes[:, 2])
     return fig
 
 
@@ -119,12 +116,10 @@ draws = dl.sample_posterior(points, fit.model, 2000)
 together, same_ellipse = draws.similarity(), np.equal.outer(ellipse, ellipse)
 assert fit.n_clusters == 1 and together[same_ellipse].mean() > together[~same_ellipse].mean() + 0.1
 assert not all(geometry.almost_disjoint(points, labels) for labels in draws.labels[-10:])
-assert (
-    dl.compare(
-        ellipse, dl.sample_posterior(points, dl.Model(0.2), 400).point_estimate().labels
-    ).overall.AR
-    > 0.98
-)
+
+sharp = dl.sample_posterior(points, dl.Model(0.2), 400)
+for loss in ("vi", "binder"):
+    assert dl.compare(ellipse, sharp.point_estimate(loss).labels).overall.AR > 0.98
 
 # %% [markdown]
 # ## Miller and Harrison's extra clusters

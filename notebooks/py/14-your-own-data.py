@@ -81,9 +81,8 @@ fig
 bulk = data.quantile(0.95) - data.quantile(0.05)
 wild = ((data - data.median()).abs() > 5 * bulk) & (bulk > 0)
 for name in data.columns[wild.any()]:
-    print(
-        f"WARNING: {name!r} has values far from the rest: {data[name][wild[name]].head().to_dict()}"
-    )
+    first = data[name][wild[name]].head().to_dict()
+    print(f"WARNING: {name!r} has values far from the rest (row: value): {first}")
     print("  They may spoil all that follows. List them in na_values=, or take a logarithm.")
 print(f"Rows with a wild value: {wild.any(axis=1).sum()}")
 
@@ -146,7 +145,6 @@ print(f"Taking σ² = {chosen:g}. For another, set `variance` in the cell to cha
 # %% [markdown]
 # *The penguins' longest step has two clusters, and the next one down has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
 
-
 # %%
 def draw(variance):
     fit = dl.map_partition(x, model(variance), effort=0.1)
@@ -167,7 +165,6 @@ widgets.Slider(draw, sorted({*fits.within, chosen}), start=chosen)
 # - **Av** is low if they *merge* it with other rows. It is a variant of that chapter's, taken from this cluster's side: of all the companions that its $m$ rows have in the other partition, $v$ is the share that are its own, and chance is $(m - 1)/(n - 1)$.
 #
 # Both are 1 for a cluster that never changes, 0 for chance, and undefined for a single row.
-
 
 # %%
 def support(x, model, variance):
@@ -201,11 +198,10 @@ on_disc.round(2)
 # If you named a reference column, here is how each of its groups was recovered, and how pure each cluster is. Rows with no reference label are left out of this comparison only.
 
 # %% tags=["nbval-ignore-output"]
-known = (
-    np.zeros(len(x), bool) if reference is None else table[reference][complete].notna().to_numpy()
-)
+groups = pd.Series([None] * len(x)) if reference is None else table[reference][complete]
+known = groups.notna().to_numpy()
 if known.sum() > 1:
-    result = dl.compare(table[reference][complete][known], fit.labels[known])
+    result = dl.compare(groups[known], fit.labels[known])
     print(f"{known.sum()} rows compared: AR = {result.overall.AR:.2f}")
     if len(result.reference) > known.sum() / 2:
         print("CAUTION: most reference values are distinct. It should name groups; try pd.cut.")

@@ -59,7 +59,6 @@ print(f"Σ = 1, K = 2: equal cells give {equal:.3f}, and masses (0.9, 0.1) give 
 #
 # *Correct:* that needs $\Sigma$ below about 0.222. At $\Sigma = 4$ every such halving loses, even that of a half-line, whose parts lie farthest apart. The conclusion, that no finite partition is best, holds for every $\Sigma$, by a cut far out in the tail. See [chapter 11](11-unbounded-data.ipynb).
 
-
 # %%
 def halving(length, variance):
     middle = exponential.ppf(exponential.cdf(length) / 2)
@@ -96,9 +95,8 @@ j = np.arange(6)
 printed = (1 / 36) * (35 / 36) ** j * 18.0**j
 ratio = 1 / (2 * 18**4)
 repaired = (1 - ratio) * ratio**j * 18.0 ** (4 * j)
-assert np.allclose(printed[1:] / printed[:-1], 17.5) and np.allclose(
-    repaired[1:] / repaired[:-1], 0.5
-)
+assert np.allclose(printed[1:] / printed[:-1], 17.5)
+assert np.allclose(repaired[1:] / repaired[:-1], 0.5)
 print("Terms of E X, as printed: ", ", ".join(f"{term:.3g}" for term in printed))
 print("Terms of E X⁴, repaired:  ", ", ".join(f"{term:.3g}" for term in repaired))
 
