@@ -144,7 +144,8 @@ def disc():
         ax.plot(group.seconds, group.score, marker, label=name)
     ax.set(xscale="log", xlabel="seconds", ylabel="ln Q, less that at the default effort")
     ax.set_yscale("symlog", linthresh=100)
-    ax.legend()
+    ax.set_ylim(bottom=2 * table.score.min())
+    figure.legend(loc="outside upper center", ncols=3, fontsize=9, frameon=False)
     FIGURE.write_bytes(figure._repr_png_())
 
 
@@ -204,7 +205,9 @@ def threads():
         dl.map_path, samples.disc(2000), list(map(dl.Model, np.geomspace(0.005, 0.1, 8)))
     )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        alone, pooled = timed(path, repeats=2)[1], timed(path, executor=pool, repeats=2)[1]
+        # Alternating the two keeps a drift in the machine's speed out of the ratio.
+        pairs = [(timed(path)[1], timed(path, executor=pool)[1]) for _ in range(5)]
+    alone, pooled = np.min(pairs, axis=0)
     print(f"{alone:.1f} s alone, {pooled:.1f} s on {os.cpu_count()} threads: {alone / pooled:.2f}x")
 
 
