@@ -1,9 +1,11 @@
 """Re-execute the chapters and sync their twins: python tests/book.py [--from py|ipynb] [NN ...]
 
 A chapter and its twin must agree, unless --from says which of them holds the edit.
+Needs the `test` and `lint` extras.
 """
 
 import argparse
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -25,10 +27,9 @@ def paths(name):
     return {"ipynb": BOOK / f"{name}.ipynb", "py": BOOK / "py" / f"{name}.py"}
 
 
-def cells(path):
+def cells(notebook):
     """What a chapter and its twin must share."""
-    read = jupytext.read(path).cells
-    return [(cell.cell_type, cell.source, cell.metadata.get("tags", [])) for cell in read]
+    return [(cell.cell_type, cell.source, cell.metadata.get("tags", [])) for cell in notebook.cells]
 
 
 def execute(notebook):
@@ -38,13 +39,28 @@ def execute(notebook):
     client.execute(cwd=BOOK)
 
 
-def rebuild(name, source):
+def bare(source):
+    """A notebook of the source's cells, with no outputs and no metadata but tags."""
     notebook = nbformat.v4.new_notebook()
-    for place, (kind, text, tags) in enumerate(cells(paths(name)[source])):
+    for place, (kind, text, tags) in enumerate(cells(source)):
         new_cell = getattr(nbformat.v4, f"new_{kind}_cell")
         notebook.cells.append(
             new_cell(text, id=f"c{place}", metadata={"tags": tags} if tags else {})
         )
+    return notebook
+
+
+def twin_text(notebook):
+    """Passed through ruff, which wants other blank lines between cells than jupytext writes."""
+    notebook.metadata = {"jupytext": {"notebook_metadata_filter": "-all"}}
+    text = jupytext.writes(notebook, fmt="py:percent") + "\n"
+    command = [sys.executable, "-m", "ruff", "format", "-"]
+    return subprocess.check_output(command, input=text, encoding="utf-8", cwd=ROOT)
+
+
+def rebuild(name, source):
+    twin = twin_text(bare(jupytext.read(paths(name)[source])))
+    notebook = bare(jupytext.reads(twin, fmt="py:percent"))
     execute(notebook)
     # Without a kernel a widget view is only an error message; the picture beside it remains.
     for cell in notebook.cells:
@@ -52,8 +68,7 @@ def rebuild(name, source):
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     nbformat.write(notebook, paths(name)["ipynb"])
-    notebook.metadata = {"jupytext": {"notebook_metadata_filter": "-all"}}
-    jupytext.write(notebook, paths(name)["py"], fmt="py:percent")
+    paths(name)["py"].write_text(twin, encoding="utf-8")
 
 
 def main():
@@ -66,7 +81,8 @@ def main():
         sys.exit(f"No chapter starts with {' or '.join(arguments.numbers)}")
     sources = {}
     for name in names:
-        present = {kind: cells(path) for kind, path in paths(name).items() if path.exists()}
+        files = {kind: path for kind, path in paths(name).items() if path.exists()}
+        present = {kind: cells(jupytext.read(path)) for kind, path in files.items()}
         if not arguments.source and len(present) == 2 and present["py"] != present["ipynb"]:
             sys.exit(f"{name} and its twin differ. Say which to keep: --from py or --from ipynb")
         sources[name] = arguments.source if arguments.source in present else next(iter(present))

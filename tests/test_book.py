@@ -3,6 +3,7 @@
 import re
 
 import book
+import jupytext
 import nbformat
 import pytest
 
@@ -22,7 +23,7 @@ def slider_cells(notebook):
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_chapter_and_its_twin_agree(name):
-    chapter, twin = (book.cells(path) for path in book.paths(name).values())
+    chapter, twin = (book.cells(jupytext.read(path)) for path in book.paths(name).values())
     assert chapter == twin, "sync them with: python tests/book.py --from py (or --from ipynb)"
 
 
@@ -46,7 +47,8 @@ def test_the_book_is_light():
 def markdown(path):
     if path.suffix == ".md":
         return path.read_text(encoding="utf-8")
-    return "\n".join(text for kind, text, _ in book.cells(path) if kind == "markdown")
+    cells = book.cells(jupytext.read(path))
+    return "\n".join(text for kind, text, _ in cells if kind == "markdown")
 
 
 @pytest.mark.parametrize(

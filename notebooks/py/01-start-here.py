@@ -22,6 +22,7 @@ species = iris.target_names[iris.target]
 #
 # The first call after installing also compiles the solver, which takes some seconds.
 
+
 # %%
 def cluster(variance):
     model = dl.Model(variance, mean=petals.mean(), between=petals.var())
@@ -69,6 +70,7 @@ assert result.reference.Aw["versicolor"] == 1 and result.reference.Aw["virginica
 # ## Move σ²
 #
 # The three clusters were less of a discovery than they looked. Drag the slider. (On GitHub it is a still picture; [the manual](manual/reference.md#opening-the-book) says how to run the book.)
+
 
 # %%
 def draw(variance):

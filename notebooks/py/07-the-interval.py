@@ -90,6 +90,7 @@ fig
 # %% [markdown]
 # A small sample tends to have fewer clusters than Δ asks for, because of the term $-K(d+1)\ln n/2n$ in (6.1). A large one misses only next to a step. Move σ², and compare the MAP's cuts with the predicted ones, which are dashed.
 
+
 # %%
 def draw(variance):
     fit, count = dl.map_partition(x, dl.Model(variance)), best_count(variance)

@@ -124,6 +124,7 @@ ax.figure
 # %% [markdown]
 # **Computed:** W, the weighted mean of the $w$, falls to the left of the window, and V to the right. Inside it both are 1, except at its very edge, where some samples still split the longest ellipse. None of the paper's four values of σ² happens to land in it for our ellipses, but the slider does.
 
+
 # %%
 def draw(variance):
     labels = dl.map_partition(x, dl.Model(variance), effort=0.3).labels

@@ -145,6 +145,7 @@ print(f"Taking σ² = {chosen:g}. For another, set `variance` in the cell to cha
 # %% [markdown]
 # *The penguins' longest step has two clusters, and the next one down has three.* Move the slider to see what each step means. With more than two columns the picture is a projection, in which hulls may overlap.
 
+
 # %%
 def draw(variance):
     fit = dl.map_partition(x, model(variance), effort=0.1)
@@ -165,6 +166,7 @@ widgets.Slider(draw, sorted({*fits.within, chosen}), start=chosen)
 # - **Av** is low if they *merge* it with other rows. It is a variant of that chapter's, taken from this cluster's side: of all the companions that its $m$ rows have in the other partition, $v$ is the share that are its own, and chance is $(m - 1)/(n - 1)$.
 #
 # Both are 1 for a cluster that never changes, 0 for chance, and undefined for a single row.
+
 
 # %%
 def support(x, model, variance):

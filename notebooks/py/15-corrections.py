@@ -59,6 +59,7 @@ print(f"Σ = 1, K = 2: equal cells give {equal:.3f}, and masses (0.9, 0.1) give 
 #
 # *Correct:* that needs $\Sigma$ below about 0.222. At $\Sigma = 4$ every such halving loses, even that of a half-line, whose parts lie farthest apart. The conclusion, that no finite partition is best, holds for every $\Sigma$, by a cut far out in the tail. See [chapter 11](11-unbounded-data.ipynb).
 
+
 # %%
 def halving(length, variance):
     middle = exponential.ppf(exponential.cdf(length) / 2)
